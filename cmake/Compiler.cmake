@@ -1,0 +1,39 @@
+# Settings for this project's own targets. None of them reaches a program that links tenon.
+
+find_program(TENON_CCACHE ccache)
+if(TENON_CCACHE AND PROJECT_IS_TOP_LEVEL)
+  # Without these settings ccache passes over every file that uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${TENON_CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${TENON_CCACHE})
+endif()
+
+function(tenon_compile_settings target)
+  set_target_properties(${target} PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  # Debian 12's CMake does not know that nvcc has C++20, and ignores CUDA_STANDARD.
+  target_compile_options(${target} PRIVATE
+    $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wpedantic>
+    $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20 -lineinfo -Xcompiler=-Wall,-Wextra>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # g++ 12 reports an impossible overlap in `"text" + std::string` (GCC bug 105329).
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
+  endif()
+  if(TENON_WERROR)
+    set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ON)
+  endif()
+endfunction()
+
+# Arrow's headers are most of each file's compile time.
+function(tenon_precompile target)
+  foreach(header arrow/array.h arrow/record_batch.h arrow/table.h algorithm functional ${ARGN})
+    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+  endforeach()
+endfunction()
+
+# A program of this project's, placed in the folder of the build that `folder` names.
+function(tenon_program target folder)
+  add_executable(${target} ${ARGN})
+  tenon_compile_settings(${target})
+  target_link_libraries(${target} PRIVATE tenon::tenon)
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+endfunction()

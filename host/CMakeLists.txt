@@ -1,0 +1,27 @@
+target_sources(tenon PRIVATE
+  engine/backend.cpp engine/common.cpp engine/dictionary.cpp engine/flatten.cpp engine/flow.cpp
+  engine/gather.cpp engine/key_encoder.cpp engine/key_types.cpp engine/key_values.cpp
+  engine/memory.cpp engine/result.cpp engine/run.cpp engine/scan.cpp engine/sizes.cpp
+  engine/source.cpp engine/text.cpp engine/workers.cpp
+  cpu/backend.cpp cpu/ranges.cpp
+  ops/assembler.cpp ops/join.cpp ops/layout.cpp ops/scan.cpp ops/side.cpp ops/validate.cpp
+  io/csv_reader.cpp io/descriptor.cpp io/ipc_reader.cpp io/ipc_writer.cpp io/jsonl_reader.cpp
+  io/open.cpp io/output_file.cpp io/parquet_encoding.cpp io/parquet_reader.cpp io/parquet_writer.cpp
+  io/text_types.cpp io/text_writers.cpp io/write.cpp)
+if(TENON_HAS_CUDA)
+  target_sources(tenon PRIVATE gpu/backend.cpp gpu/lane.cpp)
+else()
+  target_sources(tenon PRIVATE gpu/absent.cpp)
+endif()
+tenon_precompile(tenon)
+
+if(TENON_COMMAND)
+  find_package(CLI11 CONFIG REQUIRED)
+  tenon_program(tenon_command .
+    cli/arguments.cpp cli/commands.cpp cli/invocation.cpp cli/main.cpp cli/progress_bar.cpp
+    cli/reports.cpp cli/signals.cpp cli/terminal.cpp)
+  tenon_precompile(tenon_command CLI/CLI.hpp)
+  set_target_properties(tenon_command PROPERTIES OUTPUT_NAME tenon)
+  target_compile_definitions(tenon_command PRIVATE TENON_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(tenon_command PRIVATE CLI11::CLI11)
+endif()

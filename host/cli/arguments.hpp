@@ -1,0 +1,66 @@
+// The kinds of argument that the subcommands share.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include <charconv>
+#include <string>
+#include <vector>
+
+#include "host/engine/common.hpp"
+#include "host/ops/names.hpp"
+
+namespace tenon::cli {
+
+/// An option that takes one of `names`.
+template <class Target, class Enum>
+CLI::Option* add_choice(CLI::App& app, const std::string& flag, Target& target,
+                        const detail::Names<Enum>& names, const std::string& help) {
+  std::string all;
+  for (const auto& choice : names) all.append(all.empty() ? "" : "|").append(choice.first);
+  const auto set = [&target, flag, names, all](const std::string& given) {
+    const auto found = std::ranges::find(names, given, &detail::Names<Enum>::value_type::first);
+    if (found == names.end()) {
+      throw Error(ErrorKind::wrong_call, flag + " takes " + all + ", not " + detail::quote(given));
+    }
+    target = found->second;
+  };
+  return app.add_option_function<std::string>(flag, set, help)->type_name(all);
+}
+
+/// An option that takes a whole number, in decimal, of at least `least`.
+template <class Target, class Number>
+CLI::Option* add_number(CLI::App& app, const std::string& flag, Target& target, Number least,
+                        const std::string& help) {
+  const auto set = [&target, flag, least](const std::string& given) {
+    Number number{};
+    const auto [end, error] = std::from_chars(given.data(), given.data() + given.size(), number);
+    if (error != std::errc{} || end != given.data() + given.size() || number < least) {
+      throw Error(ErrorKind::wrong_call, flag + " takes a whole number from " +
+                                             std::to_string(least) + " up, not " +
+                                             detail::quote(given));
+    }
+    target = number;
+  };
+  return app.add_option_function<std::string>(flag, set, help)->type_name("N");
+}
+
+/// Splits "a,b=c" into (a, a) and (b, c). A backslash makes the next character part of a name.
+std::vector<std::pair<std::string, std::string>> parse_names(const std::string& flag,
+                                                             std::string_view list);
+
+/// An option that takes such a list, and may be repeated.
+template <class Pair>
+CLI::Option* add_names(CLI::App& app, const std::string& flag, std::vector<Pair>& target,
+                       const std::string& help) {
+  const auto set = [&target, flag](const CLI::results_t& lists) {
+    for (const std::string& list : lists) {
+      for (const auto& [first, second] : parse_names(flag, list))
+        target.emplace_back(first, second);
+    }
+    return true;
+  };
+  return app.add_option(flag, set, help)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+}  // namespace tenon::cli

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include <stop_token>
+
+namespace tenon::cli {
+
+/// Adds every subcommand. The one that is named runs at the end of parsing.
+void add_commands(CLI::App& app, const std::stop_token& stop);
+
+}  // namespace tenon::cli

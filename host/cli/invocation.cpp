@@ -1,0 +1,108 @@
+#include "host/cli/invocation.hpp"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <iostream>
+#include <sstream>
+
+#include "host/cli/arguments.hpp"
+#include "host/cli/progress_bar.hpp"
+#include "host/cli/reports.hpp"
+#include "host/cli/terminal.hpp"
+
+namespace tenon::cli {
+namespace {
+
+constexpr std::uint64_t preview_rows = 20;
+constexpr std::uint64_t most_preview_rows = 10'000;
+
+std::size_t terminal_width() {
+  winsize size{};
+  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 120;
+}
+
+void print_lines(const std::string& text) {
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) print(printable(line) + '\n');
+}
+
+}  // namespace
+
+Invocation::Invocation(CLI::App& command, LibraryOptions options, std::stop_token stop)
+    : limit_(options.limit), context_{.stop = std::move(stop)} {
+  command.add_flag("--nulls-equal", options.nulls_equal, "Null keys match each other");
+
+  command.option_defaults()->group("Result");
+  auto* output =
+      command.add_option("-o,--output", output_, "Write it here, in the format of the extension")
+          ->type_name("PATH");
+  const detail::Names<Format> formats = {{"parquet", Format::parquet},
+                                         {"csv", Format::csv},
+                                         {"tsv", Format::tsv},
+                                         {"jsonl", Format::jsonl},
+                                         {"arrow", Format::arrow}};
+  add_choice(command, "--format", write_.format, formats, "The format (on a pipe: csv)");
+  command
+      .add_option("--compression", write_.compression,
+                  "Parquet codec: snappy (default), zstd, gzip, brotli, lz4, none")
+      ->type_name("CODEC");
+  add_names(command, "--select", options.select, "Keep these result columns; new=old renames")
+      ->type_name("COLUMNS");
+  command.add_option("--suffix", options.suffix, "For right columns whose name clashes (_right)");
+  command.add_flag("--count", count_, "Print the number of rows, and make none")->excludes(output);
+  add_number(command, "--limit", options.limit, std::uint64_t{0}, "Stop after N rows");
+  add_number(command, "--max-rows", options.max_rows, std::uint64_t{0},
+             "Fail if there would be more than N rows");
+
+  command.option_defaults()->group("Running");
+  add_choice(command, "--device", context_.device, detail::names_of(Device{}),
+             "auto (default) takes the GPU for large jobs; gpu never falls back");
+  add_number(command, "--threads", context_.threads, 1, "At most N threads (all usable cores)");
+  command
+      .add_option("--temp-dir", read_.temp_dir, "Where piped input is held (the system's folder)")
+      ->type_name("DIR");
+  command.add_flag("--explain", explain_, "Print the plan, and run nothing");
+  command.add_flag("--stats", stats_, "Rows, device and time per step, on stderr");
+  command.add_flag("--quiet", quiet_, "No progress bar");
+}
+
+Input Invocation::open(const std::string& path) {
+  if (!inputs_.contains(path)) inputs_.emplace(path, tenon::open(path, read_));
+  return inputs_.at(path);
+}
+
+void Invocation::run(const std::function<std::shared_ptr<Rows>(const Context&)>& call) {
+  const auto start = std::chrono::steady_clock::now();
+  const bool rows_to_terminal = output_ == "-" && !count_ && !explain_ && isatty(STDOUT_FILENO);
+  if (rows_to_terminal && (write_.format == Format::parquet || write_.format == Format::arrow)) {
+    throw Error(ErrorKind::wrong_call, "that format is not text. Give -o FILE, or a pipe");
+  }
+  const bool previews = rows_to_terminal && !write_.format;
+  const std::uint64_t shown = std::min(limit_.value_or(preview_rows), most_preview_rows);
+  // One row more tells whether there are more.
+  if (previews && limit_ != shown) limit_ = shown + 1;
+
+  ProgressBar bar;
+  if (!quiet_ && isatty(STDERR_FILENO) && (previews || !rows_to_terminal)) {
+    context_.progress = [&bar](const Progress& progress) { bar.show(progress); };
+  }
+  const std::shared_ptr<Rows> rows = call(context_);
+  if (explain_) return print_lines(rows->explain());
+
+  std::string answer;
+  if (count_) {
+    answer = std::to_string(rows->count()) + '\n';
+  } else if (previews) {
+    answer = preview(*rows->to_table(), static_cast<std::int64_t>(shown), terminal_width());
+  } else {
+    write(*rows, output_, write_);
+  }
+  bar.wipe();
+  print(answer);
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  if (stats_) std::cerr << describe_stats(rows->stats(), taken.count());
+}
+
+}  // namespace tenon::cli

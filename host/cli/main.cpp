@@ -1,0 +1,51 @@
+#include <csignal>
+#include <iostream>
+
+#include "host/cli/commands.hpp"
+#include "host/cli/signals.hpp"
+#include "host/cli/terminal.hpp"
+#include "host/engine/common.hpp"
+
+namespace tenon::cli {
+namespace {
+
+void parse_and_run(int argc, char** argv) {
+  CLI::App app("Joins tables, on the GPU or the CPU.", "tenon");
+  app.set_version_flag("--version", "tenon " TENON_VERSION);
+  app.require_subcommand(0, 1);
+  add_commands(app, stop_on_signals());
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return;
+  } catch (const CLI::ParseError& error) {
+    const auto named = app.get_subcommands();
+    throw Error(ErrorKind::wrong_call, error.what() + std::string(". See tenon ") +
+                                           (named.empty() ? "" : named[0]->get_name() + " ") +
+                                           "--help");
+  }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    throw Error(ErrorKind::wrong_call, "name a subcommand");
+  }
+}
+
+int report(const Error& error) {
+  if (error.kind() == ErrorKind::closed_pipe) return 128 + SIGPIPE;
+  std::cerr << "tenon: " << printable(error.what()) << '\n';
+  return error.kind() == ErrorKind::wrong_call ? 2 : 1;
+}
+
+}  // namespace
+}  // namespace tenon::cli
+
+int main(int argc, char** argv) {
+  try {
+    tenon::cli::parse_and_run(argc, argv);
+    return 0;
+  } catch (...) {
+    tenon::cli::end_if_signalled();
+    return tenon::cli::report(tenon::detail::current_error());
+  }
+}

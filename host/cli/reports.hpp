@@ -1,0 +1,18 @@
+// What the command shows to a person.
+#pragma once
+
+#include <string>
+
+#include "tenon/rows.hpp"
+
+namespace tenon::cli {
+
+/// The first `rows` rows of a table, in as many columns as fit in `width`.
+std::string preview(const arrow::Table& table, std::int64_t rows, std::size_t width);
+std::string describe_schema(const arrow::Schema& schema);
+std::string describe_devices(const Devices& devices);
+std::string describe_stats(const Stats& stats, double seconds);
+/// Such as "1,234,567".
+std::string with_commas(std::uint64_t number);
+
+}  // namespace tenon::cli

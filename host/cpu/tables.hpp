@@ -1,0 +1,112 @@
+// The two ways from a code to its group. Both are cut into partitions that are built apart, each
+// while it is in cache, and both are read with a prefetch some rows ahead.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <span>
+#include <vector>
+
+#include "host/engine/dictionary.hpp"
+#include "host/engine/memory.hpp"
+
+namespace tenon::detail {
+
+using kernels::Range;
+
+/// For dense codes: the code is the slot. It takes 8 bytes a possible code.
+class DirectTable {
+ public:
+  DirectTable(std::uint64_t domain, int partition_bits)
+      : domain_(domain),
+        shift_(std::max(0, static_cast<int>(std::bit_width(domain)) - partition_bits)) {}
+
+  std::size_t partition_of(std::uint64_t code) const { return code >> shift_; }
+
+  /// The slot after the last stays empty, and answers every miss.
+  void allocate(std::span<const Row> /*partition_starts*/) {
+    ranges_ = Vector<Range>(domain_ + 1);
+    ranges_.back() = {};
+  }
+
+  void clear(std::size_t partition) const {
+    const auto edge = [&](std::uint64_t p) {
+      return ranges_.data() + std::min(domain_, p << shift_);
+    };
+    std::fill(edge(partition), edge(partition + 1), Range{});
+  }
+
+  Range& entry(std::uint64_t code) const { return ranges_[code]; }
+  void prefetch(std::uint64_t code) const { __builtin_prefetch(&ranges_[std::min(code, domain_)]); }
+  Range find(std::uint64_t code) const { return ranges_[std::min(code, domain_)]; }
+
+ private:
+  std::uint64_t domain_;
+  int shift_;
+  Vector<Range> ranges_;
+};
+
+/// For the rest: linear probing, each key once beside its range. It takes 32 bytes a build row.
+class HashTable {
+ public:
+  explicit HashTable(int partition_bits) : partition_bits_(partition_bits) {}
+
+  std::size_t partition_of(std::uint64_t code) const { return partition_of_hash(hash(code)); }
+
+  /// Each partition gets a table of its own, at most half full.
+  void allocate(std::span<const Row> partition_starts) {
+    for (std::size_t p = 0; p < partition_starts.size(); ++p) {
+      starts_.push_back(2 * std::uint64_t{partition_starts[p]} + p);
+    }
+    slots_ = Vector<Slot>(starts_.back());
+  }
+
+  void clear(std::size_t partition) const {
+    std::fill(slots_.data() + starts_[partition], slots_.data() + starts_[partition + 1], Slot{});
+  }
+
+  Range& entry(std::uint64_t code) const {
+    Slot& slot = slot_for(code);
+    slot.code = code;
+    return slot.range;
+  }
+  void prefetch(std::uint64_t code) const { __builtin_prefetch(&slots_[home(hash(code))]); }
+  Range find(std::uint64_t code) const { return slot_for(code).range; }
+
+ private:
+  struct Slot {
+    std::uint64_t code = no_code;
+    Range range = {};
+  };
+
+  static std::uint64_t hash(std::uint64_t code) {
+    code *= 0x9E3779B97F4A7C15;
+    return (code ^ code >> 32) * 0xD6E8FEB86659FD93;
+  }
+  std::size_t partition_of_hash(std::uint64_t hash) const {
+    return hash >> 32 << partition_bits_ >> 32;
+  }
+
+  /// The hash's top bits pick the partition, and the next 32 a slot in it.
+  std::uint64_t home(std::uint64_t hash) const {
+    const std::uint64_t* bounds = &starts_[partition_of_hash(hash)];
+    return bounds[0] + ((hash << partition_bits_ >> 32) * (bounds[1] - bounds[0]) >> 32);
+  }
+
+  /// The slot that holds `code`, or the empty one where it would go.
+  Slot& slot_for(std::uint64_t code) const {
+    const std::uint64_t mixed = hash(code);
+    const std::uint64_t* bounds = &starts_[partition_of_hash(mixed)];
+    std::uint64_t place = home(mixed);
+    while (slots_[place].code != code && slots_[place].code != no_code) {
+      if (++place == bounds[1]) place = bounds[0];
+    }
+    return slots_[place];
+  }
+
+  int partition_bits_;
+  std::vector<std::uint64_t> starts_;
+  Vector<Slot> slots_;
+};
+
+}  // namespace tenon::detail

@@ -1,0 +1,88 @@
+// The seam between operators and hardware: codes go in, and row numbers come out.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "host/engine/key_encoder.hpp"
+#include "host/engine/limits.hpp"
+#include "tenon/context.hpp"
+
+namespace tenon::detail {
+
+using kernels::Emit;
+using kernels::LastPass;
+using kernels::Matching;
+
+/// Result rows as row numbers. The last pass has no `probe` rows, and `build` means nothing (and
+/// may be empty) where a probe row is emitted for its own sake, as in semi and anti.
+struct Pairs {
+  Vector<Row> probe;
+  Vector<Row> build;  ///< `no_row` pads
+  /// The probe rows are consecutive, so their columns need no copy.
+  bool consecutive = false;
+
+  std::size_t size() const { return std::max(probe.size(), build.size()); }
+  Pairs slice(std::size_t first, std::size_t count) const {
+    return {probe.empty() ? probe : probe.slice(first, count),
+            build.empty() ? build : build.slice(first, count), consecutive};
+  }
+};
+
+/// One probe batch's partners, not yet expanded. It stays on its device.
+class Ranges {
+ public:
+  virtual ~Ranges() = default;
+  virtual std::uint64_t pairs() const = 0;
+  /// Pairs `first .. first + count`. Thread-safe.
+  virtual Pairs expand(std::uint64_t first, std::size_t count) const = 0;
+};
+
+/// The build side's key groups. It outlives its ranges.
+class Index {
+ public:
+  virtual ~Index() = default;
+  /// Thread-safe.
+  virtual std::unique_ptr<Ranges> probe(std::span<const std::uint64_t> codes) = 0;
+  /// The build rows of `Matching::last_pass`, ascending, once every probe is done.
+  virtual Vector<Row> last_pass() = 0;
+};
+
+/// How much a backend wants at a time.
+struct Appetite {
+  BlockSize probe_least;
+  std::int64_t probe_rows_most;
+  std::int64_t pairs;
+};
+
+/// It outlives its indexes.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  virtual std::string name() const = 0;
+  /// How it joins, for a plan.
+  virtual std::string method() const = 0;
+  virtual Appetite appetite(std::int64_t build_rows) const = 0;
+  virtual std::unique_ptr<Index> build(const Codes& codes, Matching matching,
+                                       const Workers& workers) = 0;
+};
+
+std::unique_ptr<Backend> cpu_backend(const Limits& limits);
+/// On the calling thread's current CUDA device. Throws where that cannot be used.
+std::unique_ptr<Backend> gpu_backend(const Limits& limits);
+/// Leaves `cpu_threads` unset.
+Devices find_gpus();
+/// Of the current device; 0 where there is none, or it cannot run this build's kernels.
+std::uint64_t usable_gpu_memory();
+
+struct JobSize {
+  std::int64_t build_rows;
+  std::int64_t probe_rows;
+  int threads;
+};
+
+/// Whether a job is large enough to repay the GPU's start-up and the transfers.
+bool repays_gpu(JobSize job);
+std::unique_ptr<Backend> choose_backend(Device device, JobSize job, const Limits& limits);
+
+}  // namespace tenon::detail

@@ -1,0 +1,146 @@
+#include "host/engine/dictionary.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+
+namespace tenon::detail {
+namespace {
+
+/// Reads any binary or fixed-width array as byte strings.
+class ByteStrings {
+ public:
+  explicit ByteStrings(const arrow::Array& array) {
+    const arrow::ArrayData& data = *array.data();
+    if (arrow::is_fixed_width(array.type_id())) {
+      width_ = array.type()->byte_width();
+      bytes_ = data.GetValues<char>(1, data.offset * array.type()->byte_width());
+      return;
+    }
+    bytes_ = data.GetValues<char>(2, 0);
+    if (arrow::is_binary_like(array.type_id())) {
+      offsets_ = data.GetValues<std::int32_t>(1);
+    } else {
+      large_offsets_ = data.GetValues<std::int64_t>(1);
+    }
+  }
+
+  std::string_view operator[](std::size_t row) const {
+    if (offsets_) return {bytes_ + offsets_[row], bytes_ + offsets_[row + 1]};
+    if (large_offsets_) return {bytes_ + large_offsets_[row], bytes_ + large_offsets_[row + 1]};
+    return {bytes_ + row * width_, width_};
+  }
+
+  void prefetch_bounds(std::size_t row) const {
+    if (offsets_) __builtin_prefetch(offsets_ + row);
+    if (large_offsets_) __builtin_prefetch(large_offsets_ + row);
+  }
+
+ private:
+  const char* bytes_ = nullptr;
+  const std::int32_t* offsets_ = nullptr;
+  const std::int64_t* large_offsets_ = nullptr;
+  std::size_t width_ = 0;
+};
+
+constexpr std::uint64_t empty_slot = ~std::uint64_t{0};
+constexpr std::uint64_t row_bits = 0xFFFFFFFF;
+
+/// A value's way through the table: from the slot that its hash's low half picks, to the slots
+/// that hold the high half.
+class Search {
+ public:
+  Search() = default;
+  Search(std::string_view value, std::span<const std::uint64_t> slots) {
+    const std::uint64_t hash = XXH3_64bits(value.data(), value.size());
+    tag_ = hash & ~row_bits;
+    place_ = (hash & row_bits) * slots.size() >> 32;
+    __builtin_prefetch(&slots[place_]);
+  }
+
+  /// Stops at the next slot that may hold the value and gives its row, or at an empty one.
+  Row candidate(std::span<std::uint64_t> slots) {
+    for (;; pass(slots)) {
+      const std::uint64_t slot = std::atomic_ref(slots[place_]).load(std::memory_order_relaxed);
+      if (slot == empty_slot || (slot & ~row_bits) == tag_) return static_cast<Row>(slot);
+    }
+  }
+
+  /// The row that holds `value`, or `no_row` with the search at an empty slot.
+  Row find(std::string_view value, const ByteStrings& known, std::span<std::uint64_t> slots) {
+    for (;; pass(slots)) {
+      const Row row = candidate(slots);
+      if (row == no_row || known[row] == value) return row;
+    }
+  }
+
+  bool claim(Row row, std::span<std::uint64_t> slots) const {
+    std::uint64_t expected = empty_slot;
+    return std::atomic_ref(slots[place_])
+        .compare_exchange_strong(expected, tag_ | row, std::memory_order_relaxed);
+  }
+
+ private:
+  void pass(std::span<const std::uint64_t> slots) {
+    place_ = place_ + 1 == slots.size() ? 0 : place_ + 1;
+  }
+
+  std::uint64_t tag_ = 0;
+  std::uint64_t place_ = 0;
+};
+
+/// Calls `finish(row, search)` for rows [begin, end). A lookup is three dependent cache misses
+/// (slot, bounds, bytes), so each is started for a whole group of rows before any is waited for.
+template <class Finish>
+void search_rows(const ByteStrings& values, std::size_t begin, std::size_t end,
+                 const ByteStrings& known, std::span<std::uint64_t> slots, Finish finish) {
+  constexpr std::size_t group = 64;
+  std::array<Search, group> searches;
+  std::array<Row, group> candidates{};
+  for (; begin < end; begin += group) {
+    const std::size_t count = std::min(group, end - begin);
+    for (std::size_t i = 0; i < count; ++i) searches[i] = {values[begin + i], slots};
+    for (std::size_t i = 0; i < count; ++i) {
+      candidates[i] = searches[i].candidate(slots);
+      if (candidates[i] != no_row) known.prefetch_bounds(candidates[i]);
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      if (candidates[i] != no_row) __builtin_prefetch(known[candidates[i]].data());
+    }
+    for (std::size_t i = 0; i < count; ++i) finish(begin + i, searches[i]);
+  }
+}
+
+}  // namespace
+
+Dictionary::Dictionary(ArrayPtr values, std::span<std::uint64_t> codes, const Workers& workers)
+    : values_(std::move(values)), slots_(2 * codes.size() + 1) {
+  workers.for_ranges(slots_.size(), [&](std::size_t begin, std::size_t end) {
+    std::fill(slots_.data() + begin, slots_.data() + end, empty_slot);
+  });
+  const ByteStrings known(*values_);
+  workers.for_ranges(codes.size(), [&](std::size_t begin, std::size_t end) {
+    search_rows(known, begin, end, known, slots_, [&](std::size_t row, Search& search) {
+      Row holder = no_row;
+      while (holder == no_row) {
+        holder = search.find(known[row], known, slots_);
+        if (holder == no_row && search.claim(row, slots_)) holder = row;
+      }
+      codes[row] = holder;
+    });
+  });
+}
+
+void Dictionary::find(const arrow::Array& values, std::span<std::uint64_t> codes) const {
+  const ByteStrings known(*values_);
+  const ByteStrings wanted(values);
+  search_rows(wanted, 0, codes.size(), known, slots_, [&](std::size_t row, Search& search) {
+    const Row holder = search.find(wanted[row], known, slots_);
+    codes[row] = holder == no_row ? no_code : holder;
+  });
+}
+
+}  // namespace tenon::detail

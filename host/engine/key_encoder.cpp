@@ -1,0 +1,200 @@
+#include "host/engine/key_encoder.hpp"
+
+#include <arrow/util/bit_run_reader.h>
+
+#include <algorithm>
+#include <limits>
+#include <mutex>
+
+#include "host/engine/gather.hpp"
+#include "host/engine/key_types.hpp"
+#include "host/engine/key_values.hpp"
+#include "host/engine/text.hpp"
+
+namespace tenon::detail {
+namespace {
+
+using CodeSpan = std::span<std::uint64_t>;
+
+/// Leaves room for the code of null below `no_code`.
+constexpr std::uint64_t widest_spread = no_code - 2;
+
+/// Words are taken as signed, so that small numbers of both signs lie close together.
+struct Extremes {
+  std::int64_t least = std::numeric_limits<std::int64_t>::max();
+  std::int64_t most = std::numeric_limits<std::int64_t>::min();
+
+  bool empty() const { return least > most; }
+  std::uint64_t spread() const {
+    return static_cast<std::uint64_t>(most) - static_cast<std::uint64_t>(least);
+  }
+};
+
+Extremes extremes_of(const arrow::Array& words, const Workers& workers) {
+  const auto* values = words.data()->GetValues<std::int64_t>(1);
+  const std::uint8_t* valid = words.null_count() > 0 ? words.null_bitmap_data() : nullptr;
+  Extremes all;
+  std::mutex mutex;
+  workers.for_ranges(words.length(), [&](std::int64_t begin, std::int64_t end) {
+    Extremes part;
+    arrow::internal::VisitSetBitRunsVoid(
+        valid, words.offset() + begin, end - begin, [&](std::int64_t first, std::int64_t count) {
+          for (const std::int64_t value : std::span(values + begin + first, count)) {
+            part = {std::min(part.least, value), std::max(part.most, value)};
+          }
+        });
+    const std::scoped_lock lock(mutex);
+    all = {std::min(all.least, part.least), std::max(all.most, part.most)};
+  });
+  return all;
+}
+
+void code_distances(const arrow::Array& words, std::uint64_t least, std::uint64_t values,
+                    CodeSpan codes, const Workers& workers) {
+  const auto* from = words.data()->GetValues<std::uint64_t>(1);
+  workers.for_ranges(codes.size(), [=](std::size_t begin, std::size_t end) {
+    std::transform(from + begin, from + end, &codes[begin], [=](std::uint64_t word) {
+      const std::uint64_t distance = word - least;
+      return distance | -std::uint64_t{distance >= values};  // no branch: misses are random
+    });
+  });
+}
+
+void fill_where_null(const arrow::Array& array, std::uint64_t code, CodeSpan codes) {
+  if (array.null_count() == 0) return;
+  if (array.null_count() == array.length()) {
+    std::ranges::fill(codes, code);
+    return;
+  }
+  arrow::internal::BitRunReader runs(array.null_bitmap_data(), array.offset(), array.length());
+  for (std::int64_t row = 0; row < array.length();) {
+    const arrow::internal::BitRun run = runs.NextRun();
+    if (!run.set) std::fill_n(&codes[row], run.length, code);
+    row += run.length;
+  }
+}
+
+ArrayPtr as_array(const Vector<std::uint64_t>& codes) {
+  return std::make_shared<arrow::UInt64Array>(codes.size(), codes.buffer());
+}
+
+/// Numbers the distinct values below 2^31, and returns the numbers' domain.
+std::uint64_t number_values(std::optional<Dictionary>& dictionary, const ArrayPtr& values,
+                            const Vector<std::uint64_t>& codes, const Workers& workers) {
+  dictionary.emplace(values, codes, workers);
+  return codes.empty() ? 0 : extremes_of(*as_array(codes), workers).most + 1;
+}
+
+void keep_misses(CodeSpan before, CodeSpan after) {
+  for (std::size_t row = 0; row < before.size(); ++row) {
+    after[row] |= -std::uint64_t{before[row] == no_code};
+  }
+}
+
+void renumber(std::optional<Dictionary>& dictionary, Codes& codes, const Workers& workers) {
+  const Vector<std::uint64_t> numbers(codes.values.size());
+  codes.domain = number_values(dictionary, as_array(codes.values), numbers, workers);
+  keep_misses(codes.values, numbers);
+  codes.values = numbers;
+}
+
+void renumber(const std::optional<Dictionary>& dictionary, Vector<std::uint64_t>& codes) {
+  if (!dictionary) return;
+  const Vector<std::uint64_t> numbers(codes.size());
+  dictionary->find(*as_array(codes), numbers);
+  keep_misses(codes, numbers);
+  codes = numbers;
+}
+
+void append_digit(CodeSpan codes, CodeSpan digits, std::uint64_t radix, const Workers& workers) {
+  workers.for_ranges(codes.size(), [=](std::size_t begin, std::size_t end) {
+    for (std::size_t row = begin; row < end; ++row) {
+      const bool miss = std::max(codes[row], digits[row]) == no_code;
+      codes[row] = (codes[row] * radix + digits[row]) | -std::uint64_t{miss};
+    }
+  });
+}
+
+bool product_fits(std::uint64_t a, std::uint64_t b) { return b == 0 || a <= no_code / b; }
+
+}  // namespace
+
+KeyEncoder::KeyEncoder(const arrow::ArrayVector& columns, KeyRules rules, const Workers& workers,
+                       Codes& codes)
+    : rules_(rules), digits_(columns.size()) {
+  codes = learn(digits_[0], compared_values(columns[0]), workers);
+  for (std::size_t i = 1; i < columns.size(); ++i) {
+    Digit& digit = digits_[i];
+    Codes own = learn(digit, compared_values(columns[i]), workers);
+    // Renumbering the wider of the two is often enough, and renumbering both always is.
+    while (!product_fits(codes.domain, own.domain)) {
+      if (codes.domain >= own.domain) {
+        renumber(digit.renumber_earlier, codes, workers);
+      } else {
+        renumber(digit.renumber_own, own, workers);
+      }
+    }
+    digit.radix = own.domain;
+    append_digit(codes.values, own.values, digit.radix, workers);
+    codes.domain *= digit.radix;
+  }
+}
+
+Vector<std::uint64_t> KeyEncoder::encode(const arrow::ArrayVector& columns) const {
+  Vector<std::uint64_t> codes = apply(digits_[0], compared_values(columns[0]));
+  for (std::size_t i = 1; i < columns.size(); ++i) {
+    const Digit& digit = digits_[i];
+    Vector<std::uint64_t> own = apply(digit, compared_values(columns[i]));
+    renumber(digit.renumber_earlier, codes);
+    renumber(digit.renumber_own, own);
+    append_digit(codes, own, digit.radix, {});
+  }
+  return codes;
+}
+
+ArrayPtr KeyEncoder::compared_values(const ArrayPtr& column) const {
+  const bool to_convert = rules_.as_text && family_of(column->type()) != Family::bytes;
+  return to_convert ? to_text(column) : plain_values(column);
+}
+
+Codes KeyEncoder::learn(Digit& digit, const ArrayPtr& column, const Workers& workers) const {
+  digit.build_type = column->type();
+  const ArrayPtr values = key_values(column, digit.build_type, workers);
+  if (values->null_count() != column->null_count()) {
+    throw Error(ErrorKind::bad_data,
+                "a key has more digits than its type " + column->type()->ToString() + " allows");
+  }
+  const Vector<std::uint64_t> codes(values->length());
+  const bool words = values->type_id() == arrow::Type::UINT64;
+  const Extremes extremes = words ? extremes_of(*values, workers) : Extremes{};
+  if (words && (extremes.empty() || extremes.spread() <= widest_spread)) {
+    digit.least = extremes.least;
+    digit.values = extremes.empty() ? 0 : extremes.spread() + 1;
+    code_distances(*values, digit.least, digit.values, codes, workers);
+  } else {
+    digit.values = number_values(digit.dictionary, values, codes, workers);
+  }
+  code_nulls(digit, *column, *values, codes);
+  return {codes, digit.values + (rules_.nulls_equal ? 1 : 0)};
+}
+
+Vector<std::uint64_t> KeyEncoder::apply(const Digit& digit, const ArrayPtr& column) const {
+  const ArrayPtr values = key_values(column, digit.build_type, {});
+  const Vector<std::uint64_t> codes(values->length());
+  if (digit.dictionary) {
+    digit.dictionary->find(*values, codes);
+  } else {
+    code_distances(*values, digit.least, digit.values, codes, {});
+  }
+  code_nulls(digit, *column, *values, codes);
+  return codes;
+}
+
+/// `values` is null where the column is, and also where the build type cannot hold its value.
+void KeyEncoder::code_nulls(const Digit& digit, const arrow::Array& column,
+                            const arrow::Array& values, CodeSpan codes) const {
+  fill_where_null(values, no_code, codes);
+  if (rules_.nulls_equal) fill_where_null(column, digit.values, codes);
+}
+
+}  // namespace tenon::detail

@@ -1,0 +1,58 @@
+// Gives each row one 64-bit code, equal exactly when the keys are equal.
+//
+// The build side alone sets the encoding, and a probe key outside it gets `no_code`. A column that
+// fits a word is coded as its distance above the least build value, and any other through a
+// dictionary. Columns are then the digits of one number; where that would overflow, the digits so
+// far are first renumbered through a dictionary.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "host/engine/dictionary.hpp"
+
+namespace tenon::detail {
+
+struct KeyRules {
+  bool nulls_equal = false;
+  bool as_text = false;
+};
+
+/// Each code is below `domain`, or is `no_code`.
+struct Codes {
+  Vector<std::uint64_t> values;
+  std::uint64_t domain = 0;
+};
+
+class KeyEncoder {
+ public:
+  /// Learns the encoding from the build side's key columns, and leaves their codes in `codes`.
+  KeyEncoder(const arrow::ArrayVector& columns, KeyRules rules, const Workers& workers,
+             Codes& codes);
+
+  /// The codes of probe keys, whose types are comparable with the build side's. Thread-safe.
+  Vector<std::uint64_t> encode(const arrow::ArrayVector& columns) const;
+
+ private:
+  /// How one column becomes a digit, and how that joins the digits before it.
+  struct Digit {
+    TypePtr build_type;
+    std::optional<Dictionary> dictionary;
+    std::uint64_t least = 0;
+    std::uint64_t values = 0;  ///< with `nulls_equal`, also the code of null
+    std::optional<Dictionary> renumber_earlier;
+    std::optional<Dictionary> renumber_own;
+    std::uint64_t radix = 0;
+  };
+
+  ArrayPtr compared_values(const ArrayPtr& column) const;
+  Codes learn(Digit& digit, const ArrayPtr& column, const Workers& workers) const;
+  Vector<std::uint64_t> apply(const Digit& digit, const ArrayPtr& column) const;
+  void code_nulls(const Digit& digit, const arrow::Array& column, const arrow::Array& values,
+                  std::span<std::uint64_t> codes) const;
+
+  KeyRules rules_;
+  std::vector<Digit> digits_;
+};
+
+}  // namespace tenon::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <type_traits>
+
+#include "host/engine/common.hpp"
+
+namespace tenon::detail {
+
+/// Uninitialised memory. A large buffer gets huge pages, since it will be read at random.
+BufferPtr allocate(std::size_t bytes);
+
+/// An uninitialised array that shares its memory with its copies and slices.
+template <class T>
+  requires std::is_trivially_copyable_v<T>
+class Vector : public std::span<T> {
+ public:
+  Vector() = default;
+  explicit Vector(std::size_t size) : Vector(allocate(size * sizeof(T)), size) {}
+
+  Vector slice(std::size_t first, std::size_t count) const {
+    Vector part = *this;
+    static_cast<std::span<T>&>(part) = this->subspan(first, count);
+    return part;
+  }
+
+  /// The memory of a whole vector, for an Arrow array to hold.
+  const BufferPtr& buffer() const { return buffer_; }
+
+ private:
+  Vector(BufferPtr buffer, std::size_t size)
+      : std::span<T>(buffer->mutable_data_as<T>(), size), buffer_(std::move(buffer)) {}
+
+  BufferPtr buffer_;
+};
+
+/// How many items ahead a loop of random reads prefetches.
+inline constexpr std::size_t prefetch_distance = 24;
+
+}  // namespace tenon::detail

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include "host/engine/flow.hpp"
+#include "host/engine/run.hpp"
+#include "tenon/rows.hpp"
+
+namespace tenon::detail {
+
+/// A checked call, ready to run once.
+class Operator {
+ public:
+  virtual ~Operator() = default;
+
+  virtual SchemaPtr schema() const = 0;
+  /// Whether the order of the rows is part of the result.
+  virtual bool ordered() const = 0;
+  virtual std::string explain(const Run& run) = 0;
+  /// Does what must come before the first row, such as indexing, and returns the rest of the work.
+  /// With `count_only`, batches need have only their length. The operator outlives its tasks.
+  virtual Task start(Run& run, bool count_only) = 0;
+};
+
+std::uint64_t rows_in(const Batches& batches);
+
+/// A batch with a length and no columns.
+BatchPtr counted_rows(std::uint64_t rows);
+
+/// Every way of reading an operator's rows.
+class Result final : public Rows {
+ public:
+  Result(std::unique_ptr<Operator> plan, const Context& context, const Limits& limits,
+         RowBounds bounds = {});
+
+  SchemaPtr schema() const override { return schema_; }
+  arrow::Status ReadNext(BatchPtr* batch) override;
+  std::shared_ptr<arrow::Table> to_table() override;
+  std::uint64_t count() override;
+  std::string explain() override;
+  Stats stats() const override { return run_.stats(); }
+
+  Run& run() { return run_; }
+  /// Hands all the rows not yet read to `consume`.
+  void drain(const Consumer& consume);
+
+ private:
+  void with_flow(bool count_only, const std::function<void(Flow&)>& use);
+  Consumer reporting(Consumer consume);
+
+  Run run_;
+  std::unique_ptr<Operator> plan_;
+  SchemaPtr schema_;
+  std::optional<Flow> flow_;
+  std::deque<BatchPtr> unread_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace tenon::detail

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <optional>
+
+#include "host/engine/limits.hpp"
+#include "host/engine/workers.hpp"
+#include "tenon/context.hpp"
+#include "tenon/rows.hpp"
+
+namespace tenon::detail {
+
+/// How many rows a result may have.
+struct RowBounds {
+  std::optional<std::uint64_t> limit = {};
+  std::optional<std::uint64_t> max_rows = {};
+};
+
+/// What the tasks of one operator share: its workers and limits, and its tallies. Thread-safe.
+class Run {
+ public:
+  /// Adds its lifetime to a step's total.
+  class Timer {
+   public:
+    Timer(Run& run, std::string_view step, std::uint64_t rows);
+    Timer(const Timer&) = delete;
+    Timer& operator=(const Timer&) = delete;
+    ~Timer();
+    void add_rows(std::uint64_t rows) { rows_ += rows; }
+
+   private:
+    Run& run_;
+    std::size_t step_;
+    std::uint64_t rows_;
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  };
+
+  Run(const Context& context, const Limits& limits, RowBounds bounds = {});
+
+  Device device() const { return context_.device; }
+  const Limits& limits() const { return limits_; }
+  const Workers& workers() const { return workers_; }
+  const RowBounds& bounds() const { return bounds_; }
+
+  Timer time(std::string_view step, std::uint64_t rows = 0) { return {*this, step, rows}; }
+  template <class Work>
+  auto timed(std::string_view step, std::uint64_t rows, Work work) {
+    const Timer timer(*this, step, rows);
+    return work();
+  }
+  void name_device(std::string name);
+  /// Says that so many more result rows will come, so `max_rows` fails before they are made.
+  void foresee_rows(std::uint64_t rows);
+  void expect_to_read(std::uint64_t rows);
+  void report(std::uint64_t rows_read, std::uint64_t result_rows);
+  Stats stats() const;
+
+ private:
+  Context context_;
+  Limits limits_;
+  RowBounds bounds_;
+  Workers workers_;
+
+  mutable std::mutex stats_mutex_;
+  Stats stats_;
+  std::uint64_t foreseen_ = 0;
+  // Apart from the statistics, so that a progress callback may ask for them.
+  std::mutex progress_mutex_;
+  Progress progress_;
+};
+
+}  // namespace tenon::detail

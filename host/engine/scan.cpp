@@ -1,0 +1,108 @@
+#include "host/engine/scan.hpp"
+
+#include <algorithm>
+
+#include "host/engine/sizes.hpp"
+
+namespace tenon::detail {
+namespace {
+
+struct Reading {
+  Scan scan;
+  Run& run;
+  std::function<Step(const Batches&)> then;
+  std::vector<Split> splits;
+};
+
+/// A place in one split.
+class Cursor {
+ public:
+  explicit Cursor(Split split) : split_(std::move(split)) {}
+
+  bool ended() const { return !split_; }
+
+  Batches next_group(const Scan& scan, Run& run) {
+    Batches group;
+    BlockSize size{0, 0};
+    {
+      auto timer = run.time(scan.step);
+      while (!size.reaches(scan.least) && refill()) {
+        group.push_back(take(scan.most_rows - size.rows, run.limits().batch_bytes));
+        size = {size.rows + group.back()->num_rows(), size.bytes + byte_size(*group.back())};
+      }
+      timer.add_rows(size.rows);
+    }
+    run.report(size.rows, 0);
+    return group;
+  }
+
+ private:
+  bool refill() {
+    while (split_ && (!rest_ || rest_->num_rows() == 0)) {
+      rest_ = split_();
+      if (!rest_) split_ = nullptr;
+    }
+    return !ended();
+  }
+
+  BatchPtr take(std::int64_t most_rows, std::int64_t most_bytes) {
+    BatchPtr head = rest_->num_rows() <= most_rows ? rest_ : rest_->Slice(0, most_rows);
+    while (head->num_rows() > 1 && byte_size(*head) > most_bytes) {
+      head = head->Slice(0, head->num_rows() / 2);
+    }
+    rest_ = head == rest_ ? nullptr : rest_->Slice(head->num_rows());
+    return head;
+  }
+
+  Split split_;
+  BatchPtr rest_;
+};
+
+Step read_on(const std::shared_ptr<Reading>& reading, const std::shared_ptr<Cursor>& cursor) {
+  Step step;
+  if (Batches group = cursor->next_group(reading->scan, reading->run); !group.empty()) {
+    step.next.push_back({[reading, group = std::move(group)] { return reading->then(group); }});
+  }
+  if (!cursor->ended()) step.next.push_back({[=] { return read_on(reading, cursor); }});
+  return step;
+}
+
+std::vector<Split> splits_for(Source& source, const Scan& scan, const Limits& limits) {
+  return source.splits({.columns = scan.columns,
+                        .batch_rows = limits.batch_rows,
+                        .batch_bytes = limits.batch_bytes,
+                        .split_rows = scan.most_rows});
+}
+
+}  // namespace
+
+Scan batch_scan(ColumnList columns, const Limits& limits, std::string step) {
+  return {std::move(columns), limits.least_batch(), limits.batch_rows, std::move(step)};
+}
+
+Task scan_task(Source& source, Scan scan, Run& run, std::function<Step(const Batches&)> then) {
+  auto splits = splits_for(source, scan, run.limits());
+  const auto reading =
+      std::make_shared<Reading>(Reading{std::move(scan), run, std::move(then), std::move(splits)});
+  return in_pieces(reading->splits.size(), [reading](std::uint64_t split) {
+    return read_on(reading, std::make_shared<Cursor>(std::move(reading->splits[split])));
+  });
+}
+
+Batches read_all(Source& source, ColumnList columns, Run& run, std::string step) {
+  // Order is restored afterwards: an ordered flow would hold back the workers on later splits.
+  const Scan scan = batch_scan(std::move(columns), run.limits(), std::move(step));
+  auto splits = splits_for(source, scan, run.limits());
+  std::vector<Batches> parts(splits.size());
+  run.workers().for_each(splits.size(), [&](std::size_t split) {
+    for (Cursor cursor(std::move(splits[split])); !cursor.ended();) {
+      run.workers().throw_if_stopped();
+      std::ranges::move(cursor.next_group(scan, run), std::back_inserter(parts[split]));
+    }
+  });
+  Batches all;
+  for (Batches& part : parts) std::ranges::move(part, std::back_inserter(all));
+  return all;
+}
+
+}  // namespace tenon::detail

@@ -1,0 +1,28 @@
+// Reads a source as tasks, in batches of a size that suits the reader, whatever the source gives.
+#pragma once
+
+#include "host/engine/flow.hpp"
+#include "host/engine/run.hpp"
+#include "host/engine/source.hpp"
+
+namespace tenon::detail {
+
+struct Scan {
+  ColumnList columns;
+  /// Small batches are grouped until they reach either size. No group is longer than `most_rows`.
+  BlockSize least;
+  std::int64_t most_rows;
+  /// Its name in the statistics.
+  std::string step;
+};
+
+/// A scan in cache-sized batches.
+Scan batch_scan(ColumnList columns, const Limits& limits, std::string step);
+
+/// A task that calls `then` on each group of batches, in the source's order. `run` outlives it.
+Task scan_task(Source& source, Scan scan, Run& run, std::function<Step(const Batches&)> then);
+
+/// Some columns of a whole source, decoded on every worker.
+Batches read_all(Source& source, ColumnList columns, Run& run, std::string step);
+
+}  // namespace tenon::detail

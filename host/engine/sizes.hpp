@@ -1,0 +1,14 @@
+// About how many bytes rows take once they are copied out, so that batches can be cut by size.
+#pragma once
+
+#include "host/engine/common.hpp"
+
+namespace tenon::detail {
+
+std::int64_t byte_size(const arrow::ArrayData& array, std::int64_t first, std::int64_t count);
+std::int64_t byte_size(const arrow::RecordBatch& batch);
+
+/// The size of the array's largest row.
+std::int64_t widest_row(const arrow::ArrayData& array);
+
+}  // namespace tenon::detail

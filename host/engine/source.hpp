@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "host/engine/common.hpp"
+#include "tenon/input.hpp"
+
+namespace tenon::detail {
+
+/// Indices of top-level columns, ascending.
+using ColumnList = std::vector<int>;
+
+ColumnList all_columns(const arrow::Schema& schema);
+
+/// How large an input is. Bytes are an estimate of the decoded size.
+struct Extent {
+  std::int64_t rows = 0;
+  std::int64_t bytes = 0;
+  bool whole = true;  ///< false: of the part of a stream that has been seen so far
+};
+
+struct ScanRequest {
+  ColumnList columns;
+  std::int64_t batch_rows = 0;   ///< a hint: a source may give batches of any size
+  std::int64_t batch_bytes = 0;  ///< likewise
+  std::int64_t split_rows = 0;   ///< neighbouring parts form one split until it is this long
+};
+
+/// A stretch of an input. Each call gives its next batch, and null at the end.
+using Split = std::function<BatchPtr()>;
+
+/// Where rows come from. Splits may be read side by side, and keep alive what they need.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  static std::shared_ptr<Source> of(const Input& input) { return input.source_; }
+  static Input as_input(std::shared_ptr<Source> source) { return Input(std::move(source)); }
+
+  /// For plans and messages.
+  virtual std::string name() const = 0;
+  virtual SchemaPtr schema() const = 0;
+  virtual Extent extent(const ColumnList& columns) const = 0;
+  /// In row order.
+  virtual std::vector<Split> splits(const ScanRequest& request) = 0;
+
+  /// Makes a stream hold one more batch, and so learn more of its extent. A stream that is held
+  /// whole can be scanned again.
+  virtual void look_ahead() {}
+};
+
+using SourcePtr = std::shared_ptr<Source>;
+
+SourcePtr table_source(std::shared_ptr<arrow::Table> table);
+SourcePtr stream_source(std::shared_ptr<arrow::RecordBatchReader> reader, std::string name);
+
+/// The index of the one column called `name`; otherwise a wrong call that names `owner`.
+int find_column(const std::vector<std::string>& names, const std::string& name,
+                const std::string& owner);
+
+}  // namespace tenon::detail

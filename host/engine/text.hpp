@@ -1,0 +1,19 @@
+// Values of any type as text: for CSV, JSON Lines, messages and `--keys-as-text`.
+#pragma once
+
+#include "host/engine/common.hpp"
+
+namespace tenon::detail {
+
+using Text = std::shared_ptr<arrow::LargeStringArray>;
+
+/// Null stays null. A nested value becomes JSON, a float always shows that it is one, and binary
+/// has `\xHH` for a backslash and for every byte that is not printable ASCII.
+Text to_text(const ArrayPtr& array);
+
+/// Each value as a JSON value, `null` included. Floats may be `NaN`, `Infinity` or `-Infinity`.
+Text to_json(const ArrayPtr& array);
+
+void append_json_string(std::string& out, std::string_view text);
+
+}  // namespace tenon::detail

@@ -1,0 +1,17 @@
+// What a build without nvcc has in place of the GPU backend.
+#include "host/engine/backend.hpp"
+
+namespace tenon::detail {
+
+Devices find_gpus() {
+  return {.gpus = {}, .why_no_gpu = "this build has no GPU code, as it was made without nvcc"};
+}
+
+std::uint64_t usable_gpu_memory() { return 0; }
+
+std::unique_ptr<Backend> gpu_backend(const Limits& /*limits*/) {
+  throw Error(ErrorKind::device,
+              "no GPU can be used: " + find_gpus().why_no_gpu + ". Try --device cpu");
+}
+
+}  // namespace tenon::detail

@@ -1,0 +1,143 @@
+// The Backend over kernels/. Only codes go to the device, and only row numbers come back.
+//
+// Every call borrows a lane and waits for it before it returns, so what one call leaves on the
+// device any other lane may read. Copies and kernels overlap across the workers' lanes.
+#include "host/engine/backend.hpp"
+
+#include "host/gpu/lane.hpp"
+#include "kernels/sorted_index.hpp"
+
+namespace tenon::detail {
+namespace {
+
+using kernels::DeviceArray;
+
+class GpuRanges final : public Ranges {
+ public:
+  GpuRanges(kernels::Runs runs, const Row* build_order, bool has_build_side, Lanes& lanes)
+      : runs_(std::move(runs)),
+        build_order_(build_order),
+        has_build_side_(has_build_side),
+        lanes_(lanes) {}
+
+  std::uint64_t pairs() const override { return runs_.pairs; }
+
+  Pairs expand(std::uint64_t first, std::size_t count) const override {
+    const auto lane = lanes_.lease();
+    const DeviceArray<Row> probe(count, lane->queue());
+    const DeviceArray<Row> build(has_build_side_ ? count : 0, lane->queue());
+    expand_runs(runs_, build_order_, first, count, probe.data(), build.data(), lane->queue());
+    return {lane->download(probe.span()), lane->download(build.span())};
+  }
+
+ private:
+  kernels::Runs runs_;
+  const Row* build_order_;
+  bool has_build_side_;
+  Lanes& lanes_;
+};
+
+template <class Code>
+class GpuIndex final : public Index {
+ public:
+  GpuIndex(const Codes& codes, Matching matching, Lane& lane, Lanes& lanes)
+      : domain_(static_cast<Code>(codes.domain)),
+        gives_pairs_(matching.emit == Emit::pairs || matching.emit == Emit::pairs_or_padding),
+        index_(lane.upload(codes.values, domain_), domain_, matching, lane.queue()),
+        lanes_(lanes) {
+    lane.queue().wait();
+  }
+
+  std::unique_ptr<Ranges> probe(std::span<const std::uint64_t> codes) override {
+    const auto lane = lanes_.lease();
+    return std::make_unique<GpuRanges>(index_.probe(lane->upload(codes, domain_), lane->queue()),
+                                       index_.build_order(), gives_pairs_, lanes_);
+  }
+
+  Vector<Row> last_pass() override {
+    const auto lane = lanes_.lease();
+    const kernels::RowList list = index_.last_pass(lane->queue());
+    return lane->download(list.rows.span().first(list.count));
+  }
+
+ private:
+  Code domain_;
+  bool gives_pairs_;
+  kernels::SortedIndex<Code> index_;
+  Lanes& lanes_;
+};
+
+Gpu describe(int device) {
+  cudaDeviceProp properties{};
+  kernels::check(cudaGetDeviceProperties(&properties, device), "describing itself");
+  return {properties.name, properties.major * 10 + properties.minor, properties.totalGlobalMem};
+}
+
+class GpuBackend final : public Backend {
+ public:
+  GpuBackend(int device, const Limits& limits)
+      : name_("gpu: " + describe(device).name),
+        limits_(limits),
+        lanes_(device, limits.gpu_staging_bytes) {}
+
+  std::string name() const override { return name_; }
+  std::string method() const override { return "radix sort, merge path, load-balanced expansion"; }
+
+  Appetite appetite(std::int64_t build_rows) const override {
+    const std::int64_t rows =
+        std::clamp(build_rows, limits_.gpu_probe_rows_least, limits_.gpu_probe_rows_most);
+    return {{rows, limits_.gpu_probe_bytes}, rows, limits_.gpu_window_rows};
+  }
+
+  std::unique_ptr<Index> build(const Codes& codes, Matching matching, const Workers&) override {
+    return kernels::with_code_type(codes.domain, [&]<class Code>(Code) -> std::unique_ptr<Index> {
+      return std::make_unique<GpuIndex<Code>>(codes, matching, *lanes_.lease(), lanes_);
+    });
+  }
+
+ private:
+  std::string name_;
+  Limits limits_;
+  Lanes lanes_;
+};
+
+}  // namespace
+
+Devices find_gpus() {
+  Devices found;
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess || count == 0) {
+    static_cast<void>(cudaGetLastError());
+    found.why_no_gpu = status == cudaErrorInsufficientDriver
+                           ? "there is no NVIDIA driver, or it is too old for CUDA " +
+                                 std::to_string(CUDART_VERSION / 1000)
+                           : cudaGetErrorString(status == cudaSuccess ? cudaErrorNoDevice : status);
+    return found;
+  }
+  for (int device = 0; device < count; ++device) found.gpus.push_back(describe(device));
+  return found;
+}
+
+std::uint64_t usable_gpu_memory() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  if (!find_gpus().gpus.empty() && kernels::can_launch() == cudaSuccess &&
+      cudaMemGetInfo(&free, &total) == cudaSuccess) {
+    return free;
+  }
+  static_cast<void>(cudaGetLastError());
+  return 0;
+}
+
+std::unique_ptr<Backend> gpu_backend(const Limits& limits) {
+  if (const Devices found = find_gpus(); found.gpus.empty()) {
+    throw Error(ErrorKind::device,
+                "no GPU can be used: " + found.why_no_gpu + ". Try --device cpu");
+  }
+  int device = 0;
+  kernels::check(cudaGetDevice(&device), "being selected");
+  kernels::check(kernels::can_launch(), "loading this build's kernels");
+  return std::make_unique<GpuBackend>(device, limits);
+}
+
+}  // namespace tenon::detail

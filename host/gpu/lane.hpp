@@ -1,0 +1,83 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "host/engine/memory.hpp"
+#include "kernels/runtime.hpp"
+
+namespace tenon::detail {
+
+/// Owns a CUDA handle. A failure to release one is sticky, and the next checked call reports it.
+template <class Handle, cudaError_t (*Release)(Handle)>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>,
+                              std::integral_constant<decltype(Release), Release>>;
+
+/// A stream and two pinned buffers: the host works on one while the other crosses the bus.
+class Lane {
+ public:
+  Lane(cudaMemPool_t pool, std::size_t staging_bytes);
+  Lane(const Lane&) = delete;
+  Lane& operator=(const Lane&) = delete;
+  ~Lane();
+
+  kernels::Queue queue() const { return {stream_.get(), pool_}; }
+
+  /// Narrows the codes on their way to the device; `no_code` becomes `domain`.
+  template <class Code>
+  kernels::DeviceArray<Code> upload(std::span<const std::uint64_t> codes, Code domain) {
+    kernels::DeviceArray<Code> device(codes.size(), queue());
+    send(std::as_writable_bytes(device.span()), [&](std::size_t offset, std::span<std::byte> to) {
+      const auto part = codes.subspan(offset / sizeof(Code), to.size() / sizeof(Code));
+      std::ranges::transform(part, reinterpret_cast<Code*>(to.data()), [=](std::uint64_t code) {
+        return static_cast<Code>(std::min<std::uint64_t>(code, domain));
+      });
+    });
+    return device;
+  }
+
+  /// Waits for the stream.
+  Vector<Row> download(std::span<const Row> rows);
+
+ private:
+  struct Staging {
+    Owned<void*, cudaFreeHost> memory;
+    Owned<cudaEvent_t, cudaEventDestroy> copied;
+  };
+
+  void send(std::span<std::byte> device,
+            const std::function<void(std::size_t, std::span<std::byte>)>& fill);
+  void copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind, Staging& staging);
+  static std::byte* await(const Staging& staging);
+
+  cudaMemPool_t pool_;
+  std::size_t staging_bytes_;
+  Owned<cudaStream_t, cudaStreamDestroy> stream_;
+  std::array<Staging, 2> staging_;
+};
+
+/// Lends each worker a lane while it needs one. All draw on a memory pool of their own, which keeps
+/// what is freed, so that later batches allocate without the driver. Thread-safe.
+class Lanes {
+ public:
+  using Lease = std::unique_ptr<Lane, std::function<void(Lane*)>>;
+
+  Lanes(int device, std::size_t staging_bytes);
+
+  /// Also makes the device current on this thread.
+  Lease lease();
+
+ private:
+  int device_;
+  std::size_t staging_bytes_;
+  Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Lane>> idle_;
+};
+
+}  // namespace tenon::detail

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+#include <optional>
+
+#include "tenon/files.hpp"
+
+namespace tenon::detail {
+
+inline constexpr const char* known_extensions = ".parquet, .csv, .tsv, .jsonl or .arrow";
+
+inline std::optional<Format> format_of_extension(const std::filesystem::path& path) {
+  std::string name = path.extension();
+  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+  if (name == ".parquet" || name == ".pq") return Format::parquet;
+  if (name == ".csv") return Format::csv;
+  if (name == ".tsv") return Format::tsv;
+  if (name == ".jsonl" || name == ".ndjson" || name == ".json") return Format::jsonl;
+  if (name == ".arrow" || name == ".arrows" || name == ".feather" || name == ".ipc")
+    return Format::arrow;
+  return std::nullopt;
+}
+
+}  // namespace tenon::detail

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <arrow/chunked_array.h>
+
+#include <cstdint>
+
+namespace tenon::detail {
+
+enum class ColumnEncoding : std::uint8_t { plain, dictionary, delta };
+
+/// Picks, from a sample, how one column of a row group is encoded. Arrow's default builds a
+/// dictionary for every column until it overflows, which costs more than all the rest of a join.
+ColumnEncoding choose_encoding(const arrow::ChunkedArray& column);
+
+}  // namespace tenon::detail

@@ -1,0 +1,154 @@
+// Row groups are decoded side by side, a page at a time, and only the columns asked for.
+#include <parquet/arrow/reader.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/column_reader.h>
+#include <parquet/file_reader.h>
+
+#include <algorithm>
+
+#include "host/io/readers.hpp"
+
+namespace tenon::detail {
+namespace {
+
+void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leaves) {
+  if (field.is_leaf()) leaves.push_back(field.column_index);
+  for (const auto& child : field.children) add_leaves(child, leaves);
+}
+
+/// Arrow reads the legacy INT96 timestamps as nanoseconds, which wrap outside 1677-2262 without a
+/// word. So their values pick the unit.
+arrow::TimeUnit::type int96_unit(parquet::ParquetFileReader& file) {
+  constexpr std::int64_t days_in_nanoseconds = 106'750;
+  bool far = false;
+  bool fine = false;
+  std::vector<parquet::Int96> values(4096);
+  std::vector<std::int16_t> levels(values.size());
+  for (int leaf = 0; leaf < file.metadata()->num_columns(); ++leaf) {
+    if (file.metadata()->schema()->Column(leaf)->physical_type() != parquet::Type::INT96) continue;
+    for (int group = 0; group < file.metadata()->num_row_groups(); ++group) {
+      const auto column = file.RowGroup(group)->Column(leaf);
+      for (std::int64_t count = 0; column->HasNext();) {
+        static_cast<parquet::Int96Reader&>(*column).ReadBatch(std::ssize(values), levels.data(),
+                                                              levels.data(), values.data(), &count);
+        for (const parquet::Int96& value : std::span(values).first(count)) {
+          far |= std::abs(value.value[2] - parquet::kJulianToUnixEpochDays) > days_in_nanoseconds;
+          fine |= (std::uint64_t{value.value[1]} << 32 | value.value[0]) % 1000 != 0;
+        }
+      }
+    }
+  }
+  if (far && fine) {
+    throw Error(ErrorKind::bad_data,
+                "its INT96 timestamps have nanoseconds, and also years outside 1677-2262: no Arrow "
+                "type holds both");
+  }
+  return far ? arrow::TimeUnit::MICRO : arrow::TimeUnit::NANO;
+}
+
+class ParquetReader final : public FileReader {
+ public:
+  explicit ParquetReader(FilePtr file) : file_(std::move(file)) {
+    properties_.enable_buffered_stream();
+    properties_.set_page_checksum_verification(true);
+    const auto footer = parquet::ParquetFileReader::Open(file_, properties_);
+    metadata_ = footer->metadata();
+
+    arrow_properties_.set_pre_buffer(false);
+    arrow_properties_.set_arrow_extensions_enabled(true);
+    arrow_properties_.set_coerce_int96_timestamp_unit(int96_unit(*footer));
+    const auto reader = open();
+    check(reader->GetSchema(&schema_));
+    for (const auto& field : reader->manifest().schema_fields) {
+      add_leaves(field, leaves_.emplace_back());
+    }
+    for (int group = 0; group < metadata_->num_row_groups(); ++group) rows_ += rows_in(group);
+  }
+
+  SchemaPtr schema() const override { return schema_; }
+  std::int64_t rows() const override { return rows_; }
+
+  std::int64_t bytes(int column) const override {
+    std::int64_t total = 0;
+    for (int group = 0; group < metadata_->num_row_groups(); ++group) {
+      total += bytes_in(group, leaves_[column]);
+    }
+    return total;
+  }
+
+  std::vector<Split> splits(const ScanRequest& request) const override {
+    std::vector<Split> splits;
+    for (int end = 0; end < metadata_->num_row_groups();) {
+      const int first = end;
+      for (std::int64_t rows = 0; rows < request.split_rows && end < metadata_->num_row_groups();) {
+        rows += rows_in(end++);
+      }
+      splits.push_back(lazily([=, this] { return read_groups(first, end, request); }));
+    }
+    return splits;
+  }
+
+ private:
+  std::shared_ptr<parquet::arrow::FileReader> open() const {
+    return unwrap(parquet::arrow::FileReader::Make(
+        arrow::default_memory_pool(),
+        parquet::ParquetFileReader::Open(file_, properties_, metadata_), arrow_properties_));
+  }
+
+  std::int64_t rows_in(int group) const { return metadata_->RowGroup(group)->num_rows(); }
+
+  /// The footer gives encoded sizes, so a value is counted as at least a word.
+  std::int64_t bytes_in(int group, const std::vector<int>& leaves) const {
+    const auto metadata = metadata_->RowGroup(group);
+    std::int64_t total = 0;
+    for (const int leaf : leaves) {
+      const auto chunk = metadata->ColumnChunk(leaf);
+      total += std::max(chunk->total_uncompressed_size(), chunk->num_values() * 8);
+    }
+    return total;
+  }
+
+  /// One row group at a time: a batch of nested dictionaries cannot span two.
+  Split read_groups(int first, int end, const ScanRequest& request) const {
+    std::vector<int> leaves;
+    for (const int column : request.columns) {
+      leaves.insert(leaves.end(), leaves_[column].begin(), leaves_[column].end());
+    }
+    return [=, this, file = open(), next = first, unread = std::int64_t{0},
+            batches = std::shared_ptr<arrow::RecordBatchReader>()]() mutable -> BatchPtr {
+      while (unread == 0) {
+        if (next == end) return nullptr;
+        unread = rows_in(next);
+        const std::int64_t row_bytes =
+            bytes_in(next, leaves) / std::max<std::int64_t>(unread, 1) + 1;
+        file->set_batch_size(
+            std::clamp<std::int64_t>(request.batch_bytes / row_bytes, 1, request.batch_rows));
+        batches = unwrap(file->GetRecordBatchReader({next++}, leaves));
+      }
+      BatchPtr batch = unwrap(batches->Next());
+      if (!batch || batch->num_rows() > unread) {
+        throw Error(ErrorKind::bad_data,
+                    "a row group does not hold the rows that the footer gives it");
+      }
+      check(batch->Validate());
+      unread -= batch->num_rows();
+      return batch;
+    };
+  }
+
+  FilePtr file_;
+  parquet::ReaderProperties properties_;
+  parquet::ArrowReaderProperties arrow_properties_;
+  std::shared_ptr<parquet::FileMetaData> metadata_;
+  SchemaPtr schema_;
+  std::vector<std::vector<int>> leaves_;  // of each column
+  std::int64_t rows_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<FileReader> parquet_reader(FilePtr file) {
+  return std::make_unique<ParquetReader>(std::move(file));
+}
+
+}  // namespace tenon::detail

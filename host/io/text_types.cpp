@@ -1,0 +1,137 @@
+#include "host/io/text_types.hpp"
+
+#include <arrow/util/value_parsing.h>
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+
+#include "host/engine/memory.hpp"
+
+namespace tenon::detail {
+namespace {
+
+/// What a value shows of its column. One value may show several.
+enum Trait : unsigned {
+  missing = 1U << 0,
+  boolean = 1U << 1,
+  integer = 1U << 2,
+  negative = 1U << 3,
+  past_double = 1U << 4,
+  past_int64 = 1U << 5,
+  real = 1U << 6,
+  not_finite = 1U << 7,
+  date = 1U << 8,
+  local_time = 1U << 9,
+  zoned_time = 1U << 10,
+  nanoseconds = 1U << 11,
+  past_nanoseconds = 1U << 12,
+  text = 1U << 13,
+};
+
+bool is_any(std::string_view value, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, value) != words.end();
+}
+
+bool is_missing(std::string_view value) { return is_any(value, {"", "NA", "NULL"}); }
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+template <class Number>
+bool parses(std::string_view value, Number& number) {
+  const auto [end, error] = std::from_chars(value.begin(), value.end(), number);
+  return error == std::errc{} && end == value.end();
+}
+
+/// A double round-trips through 17 digits, so text with more says something that it cannot hold.
+bool has_too_many_digits(std::string_view number) {
+  number = number.substr(0, number.find_first_of("eE"));
+  const std::size_t first = number.find_first_of("123456789");
+  if (first == std::string_view::npos) return false;
+  number = number.substr(first, number.find_last_of("123456789") + 1 - first);
+  return std::ranges::count_if(number, is_digit) > std::numeric_limits<double>::max_digits10;
+}
+
+unsigned number_traits(std::string_view value) {
+  const bool minus = value.starts_with('-');
+  const std::string_view digits = value.substr(minus ? 1 : 0);
+  if (is_any(digits, {"NaN", "nan", "Infinity", "inf", "Inf"})) return not_finite;
+  if (digits.empty() || !(is_digit(digits[0]) || digits[0] == '.')) return 0;
+  if (digits.size() > 1 && digits[0] == '0' && is_digit(digits[1])) return 0;
+  if (std::ranges::all_of(digits, is_digit)) {
+    constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
+    std::uint64_t size = 0;
+    if (!parses(digits, size) || (minus && size > sign_bit)) return 0;
+    return integer | (minus ? negative : 0U) | (size > sign_bit >> 10 ? past_double : 0U) |
+           (!minus && size >= sign_bit ? past_int64 : 0U);
+  }
+  double number = 0;
+  return parses(value, number) && !has_too_many_digits(digits) ? real : 0U;
+}
+
+unsigned time_traits(std::string_view value) {
+  std::int64_t ticks = 0;
+  bool zoned = false;
+  const auto parses_as = [&](arrow::TimeUnit::type unit) {
+    return arrow::internal::ParseTimestampISO8601(value.data(), value.size(), unit, &ticks, &zoned);
+  };
+  const bool far = value < "1678" || value >= "2262";
+  const bool coarse = parses_as(arrow::TimeUnit::MICRO);
+  if (!coarse && (far || !parses_as(arrow::TimeUnit::NANO))) return 0;
+  const unsigned kind = value.size() == std::size("YYYY-MM-DD") - 1 ? date
+                        : zoned                                     ? zoned_time
+                                                                    : local_time;
+  return kind | (coarse ? 0U : nanoseconds) | (far ? past_nanoseconds : 0U);
+}
+
+unsigned traits_of(std::string_view value) {
+  if (is_missing(value)) return missing;
+  if (const unsigned number = number_traits(value)) return number;
+  if (is_any(value, {"true", "false", "True", "False", "TRUE", "FALSE"})) return boolean;
+  const unsigned time = time_traits(value);
+  return time ? time : text;
+}
+
+}  // namespace
+
+void TypeGuess::observe(const arrow::StringArray& values) {
+  for (std::int64_t row = 0; row < values.length() && !(seen_ & text); ++row) {
+    if (values.IsValid(row)) seen_ |= traits_of(values.GetView(row));
+  }
+}
+
+TypePtr TypeGuess::type() const {
+  const auto only = [&](unsigned needed, unsigned allowed) {
+    return (seen_ & needed) != 0 && (seen_ & ~(needed | allowed | missing)) == 0;
+  };
+  if (seen_ == 0) return arrow::null();
+  if (only(boolean, 0)) return arrow::boolean();
+  if (only(integer, negative | past_double)) return arrow::int64();
+  if (only(integer, past_double | past_int64)) return arrow::uint64();
+  if (only(integer | real, negative | not_finite)) return arrow::float64();
+  if (only(date, past_nanoseconds)) return arrow::date32();
+  const bool fine = (seen_ & nanoseconds) != 0;
+  const auto unit = fine ? arrow::TimeUnit::NANO : arrow::TimeUnit::MICRO;
+  const unsigned span = fine ? nanoseconds : past_nanoseconds;
+  if (only(local_time, date | span)) return arrow::timestamp(unit);
+  if (only(zoned_time, span)) return arrow::timestamp(unit, "UTC");
+  return arrow::utf8();
+}
+
+ArrayPtr parse_as(const ArrayPtr& values, const TypePtr& type) {
+  if (type->id() == arrow::Type::STRING) return values;
+  if (type->id() == arrow::Type::NA) return std::make_shared<arrow::NullArray>(values->length());
+  const auto& strings = static_cast<const arrow::StringArray&>(*values);
+  const Vector<std::uint8_t> valid(
+      arrow::bit_util::BytesForBits(values->offset() + values->length()));
+  std::ranges::fill(valid, 0);
+  for (std::int64_t row = 0; row < values->length(); ++row) {
+    arrow::bit_util::SetBitTo(valid.data(), values->offset() + row,
+                              strings.IsValid(row) && !is_missing(strings.GetView(row)));
+  }
+  const auto present = values->data()->Copy();
+  present->buffers[0] = valid.buffer();
+  present->null_count = arrow::kUnknownNullCount;
+  return cast(arrow::MakeArray(present), type);
+}
+
+}  // namespace tenon::detail

@@ -1,0 +1,127 @@
+#include "host/ops/assembler.hpp"
+
+#include "host/engine/flatten.hpp"
+#include "host/engine/gather.hpp"
+#include "host/engine/key_types.hpp"
+#include "host/engine/sizes.hpp"
+#include "host/engine/text.hpp"
+#include "kernels/portable/search.hpp"
+
+namespace tenon::detail {
+namespace {
+
+/// Back from the form that `flatten` gave it, or on to a merged key's type.
+ArrayPtr as_type(const ArrayPtr& array, const TypePtr& type) {
+  if (array->type()->Equals(type)) return array;
+  const ArrayPtr values = plain_values(array);
+  if (values->type_id() == arrow::Type::NA) {
+    return unwrap(arrow::MakeArrayOfNull(type, array->length()));
+  }
+  const bool as_text =
+      family_of(type) == Family::bytes && family_of(values->type()) != Family::bytes;
+  return cast(as_text ? to_text(values) : values, type);
+}
+
+/// `present` where its row is not padding, and `otherwise` elsewhere.
+ArrayPtr unless_padding(const ArrayPtr& present, const ArrayPtr& otherwise,
+                        std::span<const Row> rows) {
+  const Vector<Row> picks(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    picks[i] = static_cast<Row>(rows[i] == no_row ? rows.size() + i : i);
+  }
+  const ArrayPtr both = flatten({present, otherwise}, present->type());
+  return as_type(gather(both, {.rows = picks}), present->type());
+}
+
+}  // namespace
+
+Assembler::Assembler(const Layout& layout, bool build_left, Columns build, Run& run)
+    : schema_(layout.schema()), run_(run) {
+  build_.arrays.resize(build.arrays.size());
+  for (const ResultColumn& column : layout.columns()) {
+    const Output& output =
+        outputs_.emplace_back(Output{.type = column.field->type(),
+                                     .probe = build_left ? column.right : column.left,
+                                     .build = build_left ? column.left : column.right,
+                                     .prefers_build = build_left && !column.twins});
+    if (output.build == no_column) continue;
+    build_.arrays[output.build] = build.arrays[output.build];
+    widest_build_row_ += widest_row(*build.arrays[output.build]->data());
+  }
+}
+
+std::shared_ptr<const Assembler::Probe> Assembler::prepare(Columns probe) const {
+  std::int64_t widest = 0;
+  for (const Output& output : outputs_) {
+    if (output.probe != no_column) widest += widest_row(*probe.arrays[output.probe]->data());
+  }
+  return std::make_shared<Probe>(Probe{std::move(probe), widest});
+}
+
+Step Assembler::assemble(const std::shared_ptr<const Probe>& probe, const Pairs& pairs) const {
+  const std::size_t rows = run_.limits().batch_rows;
+  if (pairs.size() <= rows) return cut_by_bytes(probe, pairs);
+  return {.next = {in_pieces(kernels::tiles_for(pairs.size(), rows), [=, this](std::uint64_t i) {
+            return cut_by_bytes(probe,
+                                pairs.slice(i * rows, std::min(rows, pairs.size() - i * rows)));
+          })}};
+}
+
+Step Assembler::cut_by_bytes(const std::shared_ptr<const Probe>& probe, const Pairs& pairs) const {
+  if (pairs.size() == 0) return {};
+  const std::size_t count = rows_that_fit(probe.get(), pairs);
+  if (count == pairs.size()) return {.rows = batch_of(probe.get(), pairs)};
+  return {.next = {{[=, this] { return Step{batch_of(probe.get(), pairs.slice(0, count))}; }},
+                   {[=, this] {
+                     return cut_by_bytes(probe, pairs.slice(count, pairs.size() - count));
+                   }}}};
+}
+
+/// At least one. Rows are measured one by one only if the widest possible ones would not fit.
+std::size_t Assembler::rows_that_fit(const Probe* probe, const Pairs& pairs) const {
+  std::int64_t room = run_.limits().batch_bytes;
+  const std::int64_t widest = widest_build_row_ + (probe ? probe->widest_row : 0);
+  if (widest * std::ssize(pairs) <= room) return pairs.size();
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    for (const Output& output : outputs_) {
+      if (probe && output.probe != no_column) {
+        room -= byte_size(*probe->columns.arrays[output.probe]->data(), pairs.probe[i], 1);
+      }
+      if (output.build != no_column && pairs.build[i] != no_row) {
+        room -= byte_size(*build_.arrays[output.build]->data(), pairs.build[i], 1);
+      }
+    }
+    if (room < 0) return std::max<std::size_t>(i, 1);
+  }
+  return pairs.size();
+}
+
+BatchPtr Assembler::batch_of(const Probe* probe, const Pairs& pairs) const {
+  const std::int64_t rows = std::ssize(pairs);
+  const auto timer = run_.time("gather", rows);
+  const Picks partners = Picks::of(pairs.build);
+  const auto from_build = [&](const Output& output) {
+    if (output.build == no_column) return unwrap(arrow::MakeArrayOfNull(output.type, rows));
+    return as_type(gather(build_.arrays[output.build], partners), output.type);
+  };
+  const auto from_probe = [&](const Output& output) {
+    const ArrayPtr& column = probe->columns.arrays[output.probe];
+    return as_type(pairs.consecutive ? column->Slice(pairs.probe.front(), rows)
+                                     : gather(column, {.rows = pairs.probe}),
+                   output.type);
+  };
+
+  arrow::ArrayVector arrays;
+  for (const Output& output : outputs_) {
+    if (!probe || output.probe == no_column) {
+      arrays.push_back(from_build(output));
+    } else if (output.build == no_column || !output.prefers_build) {
+      arrays.push_back(from_probe(output));
+    } else {
+      arrays.push_back(unless_padding(from_build(output), from_probe(output), pairs.build));
+    }
+  }
+  return arrow::RecordBatch::Make(schema_, rows, std::move(arrays));
+}
+
+}  // namespace tenon::detail

@@ -1,0 +1,130 @@
+#include "host/ops/layout.hpp"
+
+#include <arrow/compute/cast.h>
+
+#include <atomic>
+#include <unordered_set>
+
+#include "host/engine/gather.hpp"
+#include "host/engine/key_types.hpp"
+#include "host/engine/scan.hpp"
+
+namespace tenon::detail {
+namespace {
+
+/// A finer unit spans fewer years: nanoseconds end in 2262, and 9999-12-31 is a common value.
+bool values_fit(const Side& side, int column, const TypePtr& type, Run& run) {
+  const TypePtr own = plain_type(side.field(column).type());
+  const bool has_span = own->id() == arrow::Type::TIMESTAMP || own->id() == arrow::Type::DURATION;
+  if (!has_span || nanoseconds_per_tick(*own) == nanoseconds_per_tick(*plain_type(type))) {
+    return true;
+  }
+  side.hold();
+  std::atomic<bool> fit = true;
+  const auto try_batches = [&](const Batches& group) {
+    for (const BatchPtr& batch : group) {
+      if (!arrow::compute::Cast(*plain_values(batch->column(0)), type).ok()) fit = false;
+    }
+    return Step{};
+  };
+  Flow(scan_task(*side.source, batch_scan({column}, run.limits(), "check"), run, try_batches),
+       run.workers(), false)
+      .drain({1, 1}, nullptr);
+  return fit;
+}
+
+TypePtr merged_type(const Sides& sides, int left, int right, bool keys_as_text, Run& run) {
+  const TypePtr& a = sides.left.field(left).type();
+  const TypePtr& b = sides.right.field(right).type();
+  if (const TypePtr both = type_holding_both(a, b)) {
+    const bool fit =
+        values_fit(sides.left, left, both, run) && values_fit(sides.right, right, both, run);
+    return fit ? both : nullptr;
+  }
+  for (const TypePtr& type : {plain_type(a), plain_type(b)}) {
+    if (keys_as_text && arrow::is_string(type->id())) return type;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Layout::Layout(const Sides& sides, const LayoutOptions& options, Run& run) {
+  const bool pads_left = options.how == How::right || options.how == How::full;
+  const bool pads_right = options.how == How::left || options.how == How::full;
+  const SchemaPtr left = sides.left.source->schema();
+  const SchemaPtr right = sides.right.source->schema();
+  const auto padded = [](const std::shared_ptr<arrow::Field>& field, bool pads) {
+    return pads ? field->WithNullable(true) : field;
+  };
+  for (int i = 0; i < left->num_fields(); ++i) {
+    columns_.push_back({.field = padded(left->field(i), pads_left), .left = i});
+  }
+
+  std::vector<bool> dropped(right->num_fields(), !kernels::has_right_columns(options.how));
+  for (std::size_t key = 0; key < sides.left.keys.size(); ++key) {
+    const int l = sides.left.keys[key];
+    const int r = sides.right.keys[key];
+    const auto& a = left->field(l);
+    const auto& b = right->field(r);
+    if (a->name() != b->name() || dropped[r]) continue;
+    ResultColumn& column = columns_[l];
+    if (pads_left) {
+      const TypePtr type = merged_type(sides, l, r, options.keys_as_text, run);
+      if (!type) continue;
+      column.field = a->WithType(type)->WithNullable(a->nullable() || b->nullable());
+    }
+    // Equal floats may differ: -0.0 and 0.0, or two NaNs.
+    column.twins = a->type()->Equals(b->type()) && family_of(a->type()) != Family::floating;
+    if (pads_left || column.twins) column.right = r;
+    dropped[r] = true;
+  }
+
+  for (int i = 0; i < right->num_fields(); ++i) {
+    if (dropped[i]) continue;
+    auto field = padded(right->field(i), pads_right);
+    if (!left->GetAllFieldIndices(field->name()).empty()) {
+      field = field->WithName(field->name() + options.suffix);
+    }
+    columns_.push_back({.field = field, .right = i});
+  }
+  if (!options.select.empty()) select(options.select);
+  require_distinct_names();
+}
+
+SchemaPtr Layout::schema() const {
+  arrow::FieldVector fields;
+  for (const ResultColumn& column : columns_) fields.push_back(column.field);
+  return arrow::schema(std::move(fields));
+}
+
+ColumnList Layout::sources(int ResultColumn::* side) const {
+  ColumnList list;
+  for (const ResultColumn& column : columns_) {
+    if (column.*side != no_column) list.push_back(column.*side);
+  }
+  return list;
+}
+
+void Layout::select(const std::vector<Selection>& selections) {
+  const std::vector<std::string> names = schema()->field_names();
+  std::vector<ResultColumn> kept;
+  for (const Selection& selection : selections) {
+    ResultColumn column = columns_[find_column(names, selection.column, "the result")];
+    column.field = column.field->WithName(selection.name);
+    kept.push_back(std::move(column));
+  }
+  columns_ = std::move(kept);
+}
+
+void Layout::require_distinct_names() const {
+  std::unordered_set<std::string_view> seen;
+  for (const ResultColumn& column : columns_) {
+    if (seen.insert(column.field->name()).second) continue;
+    throw Error(ErrorKind::wrong_call, "the result would have two columns named " +
+                                           quote(column.field->name()) +
+                                           ". Change --suffix or --select");
+  }
+}
+
+}  // namespace tenon::detail

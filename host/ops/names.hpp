@@ -1,0 +1,38 @@
+// How plans and the command spell the options' values.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tenon/join.hpp"
+
+namespace tenon::detail {
+
+template <class Enum>
+using Names = std::vector<std::pair<std::string, Enum>>;
+
+inline Names<How> names_of(How /*type*/) {
+  return {{"inner", How::inner}, {"left", How::left}, {"right", How::right},
+          {"full", How::full},   {"semi", How::semi}, {"anti", How::anti}};
+}
+
+inline Names<Validate> names_of(Validate /*type*/) {
+  return {{"1:1", Validate::one_to_one},
+          {"1:m", Validate::one_to_many},
+          {"m:1", Validate::many_to_one}};
+}
+
+inline Names<Device> names_of(Device /*type*/) {
+  return {{"auto", Device::automatic}, {"cpu", Device::cpu}, {"gpu", Device::gpu}};
+}
+
+template <class Enum>
+std::string name_of(Enum value) {
+  const Names<Enum> names = names_of(value);
+  const auto found = std::ranges::find(names, value, &Names<Enum>::value_type::second);
+  return found == names.end() ? "none" : found->first;
+}
+
+}  // namespace tenon::detail

@@ -1,0 +1,36 @@
+#include "host/engine/scan.hpp"
+
+#include "host/engine/result.hpp"
+
+namespace tenon::detail {
+namespace {
+
+class WholeScan final : public Operator {
+ public:
+  explicit WholeScan(SourcePtr source) : source_(std::move(source)) {}
+
+  SchemaPtr schema() const override { return source_->schema(); }
+  bool ordered() const override { return true; }
+  std::string explain(const Run& /*run*/) override { return "scan " + source_->name() + "\n"; }
+
+  Task start(Run& run, bool count_only) override {
+    run.name_device("cpu");
+    if (const Extent extent = source_->extent({}); extent.whole) {
+      if (count_only) return {[=] { return Step{counted_rows(extent.rows)}; }};
+      run.expect_to_read(extent.rows);
+    }
+    const Scan scan{all_columns(*schema()), {1, 1}, run.limits().batch_rows, "read"};
+    return scan_task(*source_, scan, run, [](const Batches& one) { return Step{one.front()}; });
+  }
+
+ private:
+  SourcePtr source_;
+};
+
+}  // namespace
+}  // namespace tenon::detail
+
+std::shared_ptr<tenon::Rows> tenon::scan(const Input& input, const Context& context) {
+  return std::make_shared<detail::Result>(
+      std::make_unique<detail::WholeScan>(detail::Source::of(input)), context, detail::Limits{});
+}

@@ -1,0 +1,99 @@
+#include "host/ops/side.hpp"
+
+#include <algorithm>
+
+#include "host/engine/flatten.hpp"
+#include "host/engine/key_types.hpp"
+#include "host/engine/scan.hpp"
+
+namespace tenon::detail {
+
+arrow::ArrayVector Columns::pick(const std::vector<int>& columns) const {
+  arrow::ArrayVector picked;
+  picked.reserve(columns.size());
+  for (const int column : columns) picked.push_back(arrays[column]);
+  return picked;
+}
+
+std::string Side::label() const { return "the " + role + " input (" + source->name() + ")"; }
+
+int Side::column(const std::string& name) const {
+  return find_column(source->schema()->field_names(), name, label());
+}
+
+ColumnList Side::with_keys(ColumnList others) const {
+  others.insert(others.end(), keys.begin(), keys.end());
+  std::ranges::sort(others);
+  others.erase(std::ranges::unique(others).begin(), others.end());
+  return others;
+}
+
+void Side::hold() const {
+  while (!source->extent({}).whole) source->look_ahead();
+}
+
+Columns Side::flatten(Batches batches, const ColumnList& read, const Workers& workers,
+                      const Limits& limits) const {
+  Columns flat{.arrays = arrow::ArrayVector(source->schema()->num_fields())};
+  std::vector<arrow::ArrayVector> chunks(read.size());
+  for (const BatchPtr& batch : std::exchange(batches, {})) {
+    flat.rows += batch->num_rows();
+    for (int i = 0; i < batch->num_columns(); ++i) chunks[i].push_back(batch->column(i));
+  }
+  // A column's chunks are let go as soon as it is flat.
+  for (std::size_t i = 0; i < read.size(); ++i) {
+    const arrow::Field& column = field(read[i]);
+    flat.arrays[read[i]] = about("column " + quote(column.name()) + " of " + label(), [&] {
+      return detail::flatten(std::move(chunks[i]), column.type(), workers, limits);
+    });
+  }
+  return flat;
+}
+
+Columns Side::load(const ColumnList& read, Run& run, const std::string& step) const {
+  const auto require_room = [&](std::int64_t rows) {
+    if (rows <= run.limits().build_rows) return;
+    throw Error(ErrorKind::limit, label() + " must be held in memory, and has more than " +
+                                      std::to_string(run.limits().build_rows) +
+                                      " rows. Split it by key");
+  };
+  require_room(source->extent({}).rows);
+  Batches batches = read_all(*source, read, run, step);
+  auto timer = run.time("flatten");
+  Columns all = flatten(std::move(batches), read, run.workers(), run.limits());
+  timer.add_rows(all.rows);
+  require_room(all.rows);
+  return all;
+}
+
+Sides::Sides(const Input& left_input, const Input& right_input, const std::vector<ColumnPair>& on,
+             bool keys_as_text)
+    : left{Source::of(left_input), "left"}, right{Source::of(right_input), "right"} {
+  for (const ColumnPair& key : on) {
+    left.keys.push_back(left.column(key.left));
+    right.keys.push_back(right.column(key.right));
+    const TypePtr& a = left.field(left.keys.back()).type();
+    const TypePtr& b = right.field(right.keys.back()).type();
+    if (keys_as_text || comparable(a, b)) continue;
+    throw Error(ErrorKind::wrong_call,
+                "cannot compare left key " + quote(key.left) + " (" + a->ToString() +
+                    ") with right key " + quote(key.right) + " (" + b->ToString() +
+                    "). Convert one, or compare their text with --keys-as-text");
+  }
+}
+
+bool Sides::left_is_lighter(const ColumnList& left_read, const ColumnList& right_read) const {
+  const auto weight = [](const Extent& extent) {
+    constexpr std::int64_t index_bytes_per_row = 32;
+    return extent.bytes + extent.rows * index_bytes_per_row;
+  };
+  while (true) {
+    const Extent a = left.source->extent(left_read);
+    const Extent b = right.source->extent(right_read);
+    const bool lighter = weight(a) < weight(b);
+    if ((lighter ? a : b).whole) return lighter;
+    (lighter ? left : right).source->look_ahead();
+  }
+}
+
+}  // namespace tenon::detail

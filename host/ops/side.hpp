@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/engine/run.hpp"
+#include "host/engine/source.hpp"
+#include "tenon/columns.hpp"
+
+namespace tenon::detail {
+
+/// Rows of one side, one flat array a column, at the input's column numbers. Unread ones are null.
+struct Columns {
+  arrow::ArrayVector arrays;
+  std::int64_t rows = 0;
+
+  arrow::ArrayVector pick(const std::vector<int>& columns) const;
+};
+
+/// One input of an operator, with its key columns found.
+struct Side {
+  SourcePtr source;
+  std::string role;  ///< "left" or "right"
+  std::vector<int> keys = {};
+
+  /// Such as "the left input (orders.parquet)".
+  std::string label() const;
+  const arrow::Field& field(int column) const { return *source->schema()->field(column); }
+  int column(const std::string& name) const;
+  /// The keys and `others`, each once.
+  ColumnList with_keys(ColumnList others = {}) const;
+
+  /// Makes a stream keep all its rows, so that it can be read more than once.
+  void hold() const;
+  /// `batches` have the columns `read`.
+  Columns flatten(Batches batches, const ColumnList& read, const Workers& workers,
+                  const Limits& limits) const;
+  /// Reads the whole side into memory.
+  Columns load(const ColumnList& read, Run& run, const std::string& step) const;
+};
+
+struct Sides {
+  Side left;
+  Side right;
+
+  /// Finds the key columns, and refuses a pair that cannot be compared.
+  Sides(const Input& left_input, const Input& right_input, const std::vector<ColumnPair>& on,
+        bool keys_as_text);
+
+  /// Whether the left side would take less memory than the right as the indexed side. A stream is
+  /// read ahead only until that is clear, so what it holds never exceeds the smaller side.
+  bool left_is_lighter(const ColumnList& left_read, const ColumnList& right_read) const;
+};
+
+}  // namespace tenon::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+namespace tenon {
+
+enum class Device {
+  automatic,  ///< the GPU when one works and the job repays start-up and transfer
+  cpu,
+  gpu,  ///< never falls back: without a usable GPU the call fails
+};
+
+struct Progress {
+  std::uint64_t rows_read = 0;
+  std::uint64_t rows_to_read = 0;  ///< 0 while an input's length is unknown
+  std::uint64_t result_rows = 0;
+};
+
+/// Where and how an operator runs. The library keeps no global state.
+struct Context {
+  Device device = Device::automatic;
+  int threads = 0;  ///< the most to use; 0 means every usable core
+  /// Called often, from any worker, one call at a time. What it throws ends the run.
+  std::function<void(const Progress&)> progress = {};
+  std::stop_token stop = {};
+};
+
+struct Gpu {
+  std::string name;
+  int capability = 0;  ///< 90 for compute capability 9.0
+  std::uint64_t memory_bytes = 0;
+};
+
+struct Devices {
+  int cpu_threads = 0;
+  std::vector<Gpu> gpus;
+  std::string why_no_gpu;  ///< set exactly when `gpus` is empty
+};
+
+/// What this process can run on. A missing driver is reported, not thrown.
+Devices devices();
+
+}  // namespace tenon

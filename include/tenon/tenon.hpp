@@ -1,0 +1,4 @@
+#pragma once
+
+#include "tenon/files.hpp"
+#include "tenon/join.hpp"

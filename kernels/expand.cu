@@ -1,0 +1,85 @@
+// Work is cut by output position: every block writes one tile of pairs, whether they come from one
+// hot key or from a thousand rows. No run is empty, so a tile's runs fit in shared memory.
+#include "kernels/expand.hpp"
+
+#include "kernels/portable/search.hpp"
+
+namespace tenon::kernels {
+namespace {
+
+struct Window {
+  const Run* runs;
+  std::uint64_t first;
+  std::uint64_t count;
+};
+
+/// The run that holds each tile's first pair; one more entry for the window's last pair.
+__global__ void cut_runs(Window window, Row runs, std::uint32_t tiles, Row* first_runs) {
+  const std::uint32_t tile = blockIdx.x * blockDim.x + threadIdx.x;
+  if (tile > tiles) return;
+  const std::uint64_t offset = lesser(std::uint64_t{tile} * expand_tile, window.count - 1);
+  first_runs[tile] =
+      run_holding(window.first + offset, runs, [&](Row run) { return window.runs[run].start; });
+}
+
+__global__ __launch_bounds__(expand_threads) void expand_tiles(Window window,
+                                                               const Row* __restrict__ first_runs,
+                                                               const Row* __restrict__ build_order,
+                                                               Row* __restrict__ probe_rows,
+                                                               Row* __restrict__ build_rows) {
+  __shared__ std::uint32_t starts[expand_tile + 1];
+  __shared__ std::uint16_t owners[expand_tile];
+
+  const std::uint64_t offset = std::uint64_t{blockIdx.x} * expand_tile;
+  const auto pairs = static_cast<Row>(lesser<std::uint64_t>(window.count - offset, expand_tile));
+  const Run* runs = window.runs + first_runs[blockIdx.x];
+  const Row last_run = first_runs[blockIdx.x + 1] - first_runs[blockIdx.x];
+  // Distances within a run or a tile fit 32 bits, so the low words of positions are enough.
+  const auto origin = static_cast<Row>(window.first + offset);
+
+#pragma unroll
+  for (std::uint32_t step = 0; step < expand_steps; ++step) {
+    const Row run = step * expand_threads + threadIdx.x + 1;
+    starts[run] = run <= last_run ? static_cast<Row>(runs[run].start) - origin : expand_tile;
+  }
+  if (threadIdx.x == 0) starts[0] = 0;
+  __syncthreads();
+
+  walk_runs<expand_steps>(starts, expand_tile, threadIdx.x * expand_steps, owners);
+  __syncthreads();
+
+#pragma unroll
+  for (std::uint32_t step = 0; step < expand_steps; ++step) {
+    const Row i = step * expand_threads + threadIdx.x;
+    if (i >= pairs) break;
+    const Run run = runs[owners[i]];
+    probe_rows[offset + i] = run.probe_row;
+    if (!build_rows) continue;
+    const Row rank = origin + i - static_cast<Row>(run.start);
+    build_rows[offset + i] =
+        run.first_partner == no_row ? no_row : build_order[run.first_partner + rank];
+  }
+}
+
+}  // namespace
+
+void expand_runs(const Runs& runs, const Row* build_order, std::uint64_t first, std::uint64_t count,
+                 Row* probe_rows, Row* build_rows, Queue queue) {
+  if (count == 0) return;
+  const Window window{runs.runs.data(), first, count};
+  const auto tiles = static_cast<std::uint32_t>(tiles_for(count, expand_tile));
+  const DeviceArray<Row> first_runs(tiles + 1, queue);
+  cut_runs<<<tiles_for(tiles + 1, expand_threads), expand_threads, 0, queue.stream>>>(
+      window, runs.count, tiles, first_runs.data());
+  check(cudaGetLastError(), "cutting the result into tiles");
+  expand_tiles<<<tiles, expand_threads, 0, queue.stream>>>(window, first_runs.data(), build_order,
+                                                           probe_rows, build_rows);
+  check(cudaGetLastError(), "expanding ranges");
+}
+
+cudaError_t can_launch() {
+  cudaFuncAttributes attributes{};
+  return cudaFuncGetAttributes(&attributes, expand_tiles);
+}
+
+}  // namespace tenon::kernels
