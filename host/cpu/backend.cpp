@@ -41,7 +41,7 @@ class CpuIndex final : public Index {
   std::unique_ptr<Ranges> probe(std::span<const std::uint64_t> codes) override {
     const Vector<Range> partners(codes.size());
     for (std::size_t row = 0; row < codes.size(); ++row) {
-      if (row + prefetch_distance < codes.size()) table_.prefetch(codes[row + prefetch_distance]);
+      if (row + prefetch_distance < codes.size()) table_.look_ahead(codes[row + prefetch_distance]);
       partners[row] = table_.find(codes[row]);
     }
     if (!matched_.empty()) mark(partners);

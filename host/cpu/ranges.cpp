@@ -53,7 +53,7 @@ class ScannedRanges final : public Ranges {
     Row row = kernels::run_holding(first, ranges_.size(), [&](Row i) { return starts_[i]; });
     for (std::size_t done = 0; done < count; ++row) {
       if (row + prefetch_distance < ranges_.size()) {
-        __builtin_prefetch(rows_of(ranges_[row + prefetch_distance], grouped_rows_).data());
+        prefetch(rows_of(ranges_[row + prefetch_distance], grouped_rows_).data());
       }
       const auto partners =
           rows_of(ranges_[row], grouped_rows_).subspan(first + done - starts_[row]);

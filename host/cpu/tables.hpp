@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <span>
 #include <vector>
@@ -37,7 +38,7 @@ class DirectTable {
   }
 
   Range& entry(std::uint64_t code) const { return ranges_[code]; }
-  void prefetch(std::uint64_t code) const { __builtin_prefetch(&ranges_[std::min(code, domain_)]); }
+  void look_ahead(std::uint64_t code) const { prefetch(&ranges_[std::min(code, domain_)]); }
   Range find(std::uint64_t code) const { return ranges_[std::min(code, domain_)]; }
 
  private:
@@ -46,7 +47,8 @@ class DirectTable {
   Vector<Range> ranges_;
 };
 
-/// For the rest: linear probing, each key once beside its range. It takes 32 bytes a build row.
+/// For the rest: each key once beside its range, in buckets of one cache line, which a lookup
+/// searches without a branch. A full bucket spills into the next. It takes 32 bytes a build row.
 class HashTable {
  public:
   explicit HashTable(int partition_bits) : partition_bits_(partition_bits) {}
@@ -56,27 +58,31 @@ class HashTable {
   /// Each partition gets a table of its own, at most half full.
   void allocate(std::span<const Row> partition_starts) {
     for (std::size_t p = 0; p < partition_starts.size(); ++p) {
-      starts_.push_back(2 * std::uint64_t{partition_starts[p]} + p);
+      starts_.push_back(partition_starts[p] / (Bucket::slots / 2) + p);
     }
-    slots_ = Vector<Slot>(starts_.back());
+    buckets_ = Vector<Bucket>(starts_.back());
   }
 
   void clear(std::size_t partition) const {
-    std::fill(slots_.data() + starts_[partition], slots_.data() + starts_[partition + 1], Slot{});
+    std::fill(buckets_.data() + starts_[partition], buckets_.data() + starts_[partition + 1], Bucket{});
   }
 
   Range& entry(std::uint64_t code) const {
-    Slot& slot = slot_for(code);
-    slot.code = code;
-    return slot.range;
+    const auto [bucket, slot] = slot_for(code);
+    bucket->codes[slot] = code;
+    return bucket->ranges[slot];
   }
-  void prefetch(std::uint64_t code) const { __builtin_prefetch(&slots_[home(hash(code))]); }
-  Range find(std::uint64_t code) const { return slot_for(code).range; }
+  void look_ahead(std::uint64_t code) const { prefetch(&buckets_[home(hash(code))]); }
+  Range find(std::uint64_t code) const {
+    const auto [bucket, slot] = slot_for(code);
+    return bucket->ranges[slot];
+  }
 
  private:
-  struct Slot {
-    std::uint64_t code = no_code;
-    Range range = {};
+  struct alignas(64) Bucket {
+    static constexpr int slots = 4;
+    std::array<std::uint64_t, slots> codes = {no_code, no_code, no_code, no_code};
+    std::array<Range, slots> ranges = {};
   };
 
   static std::uint64_t hash(std::uint64_t code) {
@@ -87,26 +93,29 @@ class HashTable {
     return hash >> 32 << partition_bits_ >> 32;
   }
 
-  /// The hash's top bits pick the partition, and the next 32 a slot in it.
+  /// The hash's top bits pick the partition, and the next 32 a bucket in it.
   std::uint64_t home(std::uint64_t hash) const {
     const std::uint64_t* bounds = &starts_[partition_of_hash(hash)];
     return bounds[0] + ((hash << partition_bits_ >> 32) * (bounds[1] - bounds[0]) >> 32);
   }
 
   /// The slot that holds `code`, or the empty one where it would go.
-  Slot& slot_for(std::uint64_t code) const {
+  std::pair<Bucket*, int> slot_for(std::uint64_t code) const {
     const std::uint64_t mixed = hash(code);
     const std::uint64_t* bounds = &starts_[partition_of_hash(mixed)];
-    std::uint64_t place = home(mixed);
-    while (slots_[place].code != code && slots_[place].code != no_code) {
-      if (++place == bounds[1]) place = bounds[0];
+    for (std::uint64_t place = home(mixed);; place = place + 1 == bounds[1] ? bounds[0] : place + 1) {
+      Bucket& bucket = buckets_[place];
+      unsigned fitting = 0;
+      for (int slot = 0; slot < Bucket::slots; ++slot) {
+        fitting |= (unsigned{bucket.codes[slot] == code} | unsigned{bucket.codes[slot] == no_code}) << slot;
+      }
+      if (fitting != 0) [[likely]] return {&bucket, std::countr_zero(fitting)};
     }
-    return slots_[place];
   }
 
   int partition_bits_;
   std::vector<std::uint64_t> starts_;
-  Vector<Slot> slots_;
+  Vector<Bucket> buckets_;
 };
 
 }  // namespace tenon::detail

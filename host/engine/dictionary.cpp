@@ -35,8 +35,8 @@ class ByteStrings {
   }
 
   void prefetch_bounds(std::size_t row) const {
-    if (offsets_) __builtin_prefetch(offsets_ + row);
-    if (large_offsets_) __builtin_prefetch(large_offsets_ + row);
+    if (offsets_) prefetch(offsets_ + row);
+    if (large_offsets_) prefetch(large_offsets_ + row);
   }
 
  private:
@@ -58,7 +58,7 @@ class Search {
     const std::uint64_t hash = XXH3_64bits(value.data(), value.size());
     tag_ = hash & ~row_bits;
     place_ = (hash & row_bits) * slots.size() >> 32;
-    __builtin_prefetch(&slots[place_]);
+    prefetch(&slots[place_]);
   }
 
   /// Stops at the next slot that may hold the value and gives its row, or at an empty one.
@@ -108,7 +108,7 @@ void search_rows(const ByteStrings& values, std::size_t begin, std::size_t end,
       if (candidates[i] != no_row) known.prefetch_bounds(candidates[i]);
     }
     for (std::size_t i = 0; i < count; ++i) {
-      if (candidates[i] != no_row) __builtin_prefetch(known[candidates[i]].data());
+      if (candidates[i] != no_row) prefetch(known[candidates[i]].data());
     }
     for (std::size_t i = 0; i < count; ++i) finish(begin + i, searches[i]);
   }

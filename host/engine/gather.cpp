@@ -52,7 +52,7 @@ BufferPtr gather_fixed(const ArrayData& array, std::span<const Row> rows, Width 
   std::uint8_t* to = out.data();
   for (std::size_t i = 0; i < rows.size(); ++i, to += width) {
     if (i + prefetch_distance < rows.size()) {
-      __builtin_prefetch(values + readable(rows[i + prefetch_distance]) * width);
+      prefetch(values + readable(rows[i + prefetch_distance]) * width);
     }
     std::memcpy(to, values + readable(rows[i]) * width, width);
   }
@@ -87,7 +87,7 @@ arrow::BufferVector gather_text(const ArrayData& array, Picks picks) {
   std::int64_t total = 0;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (i + prefetch_distance < rows.size()) {
-      __builtin_prefetch(offsets + readable(rows[i + prefetch_distance]));
+      prefetch(offsets + readable(rows[i + prefetch_distance]));
     }
     const Offset* bounds = offsets + readable(rows[i]);
     sources[i] = bounds[0];
@@ -104,7 +104,7 @@ arrow::BufferVector gather_text(const ArrayData& array, Picks picks) {
   const Vector<std::uint8_t> out(total + move);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (i + prefetch_distance < rows.size()) {
-      __builtin_prefetch(text + sources[i + prefetch_distance]);
+      prefetch(text + sources[i + prefetch_distance]);
     }
     const std::int64_t length = starts[i + 1] - starts[i];
     if (length <= move && sources[i] + move <= text_size) {

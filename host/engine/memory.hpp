@@ -35,6 +35,11 @@ class Vector : public std::span<T> {
   BufferPtr buffer_;
 };
 
+inline void prefetch(const void* address) {
+  __builtin_prefetch(address);
+  asm volatile("");  // or GCC takes a function that only prefetches for empty, and drops its calls
+}
+
 /// How many items ahead a loop of random reads prefetches.
 inline constexpr std::size_t prefetch_distance = 24;
 

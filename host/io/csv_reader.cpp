@@ -64,7 +64,7 @@ class CsvReader final : public FileReader {
     convert.strings_can_be_null = true;
     convert.quoted_strings_can_be_null = false;
     for (const int column : columns)
-      convert.include_columns.push_back("f" + std::to_string(column));
+      convert.include_columns.push_back(std::string("f").append(std::to_string(column)));
     const auto reader = unwrap(arrow::csv::StreamingReader::Make(
         arrow::io::default_io_context(), from_start(file_), read, parse, convert));
     return [reader] { return unwrap(reader->Next()); };

@@ -1,0 +1,135 @@
+#!/usr/bin/env python3
+"""Races the tenon command against DuckDB and Polars, Parquet to Parquet, and prints the ratios.
+
+Every run is a fresh process, and the tools take turns. tenon is timed from outside, start-up
+included; a peer times its query alone, after its import. Each result is checked against the others.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+
+
+@dataclass(frozen=True)
+class Race:
+    workload: str
+    count_only: bool = False
+
+    def __str__(self) -> str:
+        return self.workload + (" --count" if self.count_only else "")
+
+
+RACES = [Race("dense"), Race("string"), Race("random"), Race("random", count_only=True)]
+PEERS = ["duckdb", "polars", "polars-in-memory"]
+
+
+@dataclass
+class Score:
+    seconds: list[float] = field(default_factory=list)
+    peak_bytes: int = 0
+    file_bytes: int = 0
+    answer: str = ""
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.seconds)
+
+
+def run(argv: list[str], threads: int) -> tuple[str, float, int]:
+    """Returns the output, the seconds taken and the peak resident bytes.
+
+    A child's peak starts at its parent's, which is why this process imports nothing large.
+    """
+    start = time.perf_counter()
+    environment = os.environ | {"POLARS_MAX_THREADS": str(threads)}
+    with subprocess.Popen(argv, stdout=subprocess.PIPE, text=True, env=environment) as child:
+        assert child.stdout
+        output = child.stdout.read()
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"failed: {' '.join(argv)}")
+    return output.strip(), time.perf_counter() - start, usage.ru_maxrss * 1024
+
+
+def helper(*arguments: object) -> list[str]:
+    return [sys.executable, str(HERE / "workloads.py"), *map(str, arguments)]
+
+
+def run_tool(tool: str, race: Race, folder: Path, options: argparse.Namespace, score: Score) -> None:
+    out = folder / "out.parquet"
+    if tool == "tenon":
+        argv = [str(options.command), "join", str(folder / "left.parquet")]
+        argv += [str(folder / "right.parquet"), "--on", "k", "--device", options.device]
+        argv += ["--threads", str(options.threads)]
+        argv += ["--count"] if race.count_only else ["-o", str(out)]
+        answer, seconds, peak = run(argv, options.threads)
+    else:
+        mode = "count" if race.count_only else "write"
+        output, _, peak = run(helper(mode, folder, tool, options.threads), options.threads)
+        answer, seconds = json.loads(output)
+    score.seconds.append(seconds)
+    score.peak_bytes = max(score.peak_bytes, peak)
+    if race.count_only:
+        score.answer = answer
+        return
+    score.file_bytes = out.stat().st_size
+    score.answer = score.answer or run(helper("digest", folder), options.threads)[0]
+    out.unlink()
+
+
+def report(race: Race, scores: dict[str, Score]) -> None:
+    if len({score.answer for score in scores.values()}) != 1:
+        sys.exit(f"{race}: the answers differ: { {t: s.answer for t, s in scores.items()} }")
+    print(f"\n{race}")
+    for tool, score in scores.items():
+        size = f"  file {score.file_bytes / 1e6:4.0f} MB" if score.file_bytes else ""
+        print(
+            f"  {tool:17} {score.median:6.2f} s ({min(score.seconds):.2f}-{max(score.seconds):.2f})"
+            f"  peak {score.peak_bytes / 1e6:5.0f} MB{size}"
+        )
+    ours = scores["tenon"]
+    fastest = min(PEERS, key=lambda peer: scores[peer].median)
+    summary = f"  tenon is {scores[fastest].median / ours.median:.2f}x as fast as {fastest}"
+    if ours.file_bytes:
+        smallest = min(scores[peer].file_bytes for peer in PEERS)
+        summary += f"; its file is {ours.file_bytes / smallest:.2f}x the peers' smallest"
+    print(summary, flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", nargs="*", help="dense, string or random (default: all)")
+    parser.add_argument("--command", type=Path, default=HERE.parent / "build/tenon")
+    parser.add_argument("--device", default="cpu", choices=["cpu", "gpu", "auto"])
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--repeats", type=int, default=5, help="the median is reported")
+    parser.add_argument("--scale", type=float, default=1, help="of the inputs' rows")
+    options = parser.parse_args()
+    known = list(dict.fromkeys(race.workload for race in RACES))
+    if unknown := set(options.workloads) - set(known):
+        parser.error(f"no workload {', '.join(unknown)}; there are: {', '.join(known)}")
+
+    print(f"DuckDB {version('duckdb')}, Polars {version('polars')}, {options.threads} threads")
+    for workload in options.workloads or known:
+        with tempfile.TemporaryDirectory(prefix="tenon-peers-") as name:
+            run(helper("make", name, workload, options.scale), options.threads)
+            for race in (race for race in RACES if race.workload == workload):
+                scores = {tool: Score() for tool in ["tenon", *PEERS]}
+                for _ in range(options.repeats):
+                    for tool, score in scores.items():
+                        run_tool(tool, race, Path(name), options, score)
+                report(race, scores)
+
+
+if __name__ == "__main__":
+    main()
