@@ -6,7 +6,8 @@ target_sources(tenon PRIVATE
   cpu/backend.cpp cpu/ranges.cpp
   ops/assembler.cpp ops/join.cpp ops/layout.cpp ops/scan.cpp ops/side.cpp ops/validate.cpp
   io/csv_reader.cpp io/descriptor.cpp io/ipc_reader.cpp io/ipc_writer.cpp io/jsonl_reader.cpp
-  io/open.cpp io/output_file.cpp io/parquet_encoding.cpp io/parquet_reader.cpp io/parquet_writer.cpp
+  io/open.cpp io/output_file.cpp io/parquet_encoding.cpp io/parquet_pages.cpp io/parquet_reader.cpp
+  io/parquet_statistics.cpp io/parquet_writer.cpp
   io/text_types.cpp io/text_writers.cpp io/write.cpp)
 if(TENON_HAS_CUDA)
   target_sources(tenon PRIVATE gpu/backend.cpp gpu/lane.cpp)

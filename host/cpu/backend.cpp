@@ -1,19 +1,20 @@
 // The CPU join: a table from code to range, built in cache-sized partitions by every worker, with
 // no atomics, and probed with prefetches.
 //
-// Memory: the table (see tables.hpp), 4 bytes for each row of a repeated key, and 12 bytes a row
-// while it is built.
+// Memory: the table, 4 bytes for each row of a repeated key, and with a last pass 1 byte a row.
 #include "host/engine/backend.hpp"
 
 #include <atomic>
-#include <ranges>
+#include <numeric>
 
-#include "host/cpu/partition.hpp"
+#include "host/cpu/direct_table.hpp"
+#include "host/cpu/hash_table.hpp"
 #include "host/cpu/ranges.hpp"
-#include "host/cpu/tables.hpp"
 
 namespace tenon::detail {
 namespace {
+
+using kernels::Range;
 
 /// More partitions than this would make the scatter miss the cache.
 constexpr int most_partition_bits = 11;
@@ -25,25 +26,22 @@ class CpuIndex final : public Index {
            const Workers& workers)
       : table_(std::move(table)),
         matching_(matching),
-        grouped_rows_(codes.values.size()),
+        grouped_rows_(codes.values.size() + rows_copied_at_once),
         matched_(matching.last_pass == LastPass::none ? 0 : codes.values.size()) {
-    const std::size_t count = std::size_t{1} << partition_bits;
-    const Partitions partitions = partition_rows(
-        codes.values, count,
-        [table = table_](std::uint64_t code) { return table.partition_of(code); }, workers);
-    table_.allocate(partitions.starts);
-    workers.for_each(count, [&](std::size_t partition) {
-      table_.clear(partition);
-      group(partitions[partition], partitions.starts[partition]);
-    });
+    const Partitioner partitioner(codes.values, std::size_t{1} << partition_bits,
+                                  table_.partition_of(), workers);
+    const std::vector<Row>& sizes = partitioner.sizes();
+    const std::vector<CodedRow*> staged = table_.stage(sizes);
+    partitioner.scatter(staged);
+    std::vector<Row> positions(sizes.size());
+    std::exclusive_scan(sizes.begin(), sizes.end(), positions.begin(), Row{0});
+    workers.for_each(sizes.size(), [&](std::size_t p) { group(p, {staged[p], sizes[p]}, positions[p]); });
+    table_.unstage();
   }
 
   std::unique_ptr<Ranges> probe(std::span<const std::uint64_t> codes) override {
     const Vector<Range> partners(codes.size());
-    for (std::size_t row = 0; row < codes.size(); ++row) {
-      if (row + prefetch_distance < codes.size()) table_.look_ahead(codes[row + prefetch_distance]);
-      partners[row] = table_.find(codes[row]);
-    }
+    table_.find(codes, partners);
     if (!matched_.empty()) mark(partners);
     return cpu_ranges(partners, matching_.emit, grouped_rows_);
   }
@@ -61,21 +59,39 @@ class CpuIndex final : public Index {
 
  private:
   /// Gives each code of one partition its range. Repeated codes get positions from `position` on.
-  void group(std::span<const Partitions::Entry> entries, Row position) {
-    std::vector<Range*> repeated;
-    for (const auto& entry : entries) {
-      Range& range = table_.entry(entry.code);
-      range.first = entry.row;
-      if (++range.count == 2) repeated.push_back(&range);
+  void group(std::size_t partition, std::span<const CodedRow> staged, Row position) {
+    const Vector<CodedRow> rows(staged.size());
+    const Vector<decltype(table_.home_of(0))> homes(staged.size());
+    for (std::size_t i = 0; i < staged.size(); ++i) {
+      rows[i] = staged[i];
+      homes[i] = table_.home_of(staged[i].code);
     }
-    if (repeated.empty()) return;
+    table_.clear(partition);
+
+    const Vector<Range*> ranges(rows.size());
+    const Vector<Range*> repeated(rows.size());
+    std::size_t repeats = 0;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      Range& range = table_.entry(partition, rows[i].code, homes[i]);
+      range = {rows[i].row, range.count + 1};
+      ranges[i] = repeated[repeats] = &range;
+      repeats += range.count == 2;
+    }
+    if (repeats == 0 || !lists_groups()) return;
+
     // Each range starts at its end and is filled backwards, which leaves its rows in order.
-    for (Range* range : repeated) range->first = position += range->count;
-    for (const auto& entry : std::views::reverse(entries)) {
-      Range& range = table_.entry(entry.code);
-      if (range.count > 1) grouped_rows_[--range.first] = entry.row;
+    for (Range* range : repeated.first(repeats)) range->first = position += range->count;
+    std::size_t members = 0;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      rows[members] = rows[i];
+      ranges[members] = ranges[i];
+      members += ranges[i]->count > 1;
     }
+    while (members-- > 0) grouped_rows_[--ranges[members]->first] = rows[members].row;
   }
+
+  /// Otherwise a group's size is all that is ever asked.
+  bool lists_groups() const { return matching_.names_partners() || !matched_.empty(); }
 
   /// A group's first row says whether the group is marked, so a hot key is walked once.
   void mark(std::span<const Range> partners) {

@@ -1,6 +1,7 @@
 #include "host/cpu/ranges.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "kernels/portable/search.hpp"
 
@@ -49,20 +50,27 @@ class ScannedRanges final : public Ranges {
   std::uint64_t pairs() const override { return starts_.back(); }
 
   Pairs expand(std::uint64_t first, std::size_t count) const override {
-    Pairs pairs{Vector<Row>(count), Vector<Row>(count)};
+    constexpr std::size_t spare = rows_copied_at_once;
+    const Pairs pairs{Vector<Row>(count + spare), Vector<Row>(count + spare)};
+    // Where the range's rows are; a range of one or none gets any place that can be read.
+    const auto listed = [&](Range range) { return grouped_rows_.data() + (range.first & -Row{range.count > 1}); };
     Row row = kernels::run_holding(first, ranges_.size(), [&](Row i) { return starts_[i]; });
-    for (std::size_t done = 0; done < count; ++row) {
-      if (row + prefetch_distance < ranges_.size()) {
-        prefetch(rows_of(ranges_[row + prefetch_distance], grouped_rows_).data());
-      }
-      const auto partners =
-          rows_of(ranges_[row], grouped_rows_).subspan(first + done - starts_[row]);
-      for (const Row partner : partners.first(std::min(partners.size(), count - done))) {
-        pairs.probe[done] = row;
-        pairs.build[done++] = partner;
-      }
+    for (std::size_t done = 0, skipped = first - starts_[row]; done < count; ++row, skipped = 0) {
+      if (row + prefetch_distance < ranges_.size()) prefetch(listed(ranges_[row + prefetch_distance]));
+      const Range range = ranges_[row];
+      const Row* partners = listed(range) + skipped;
+      const std::size_t taken = std::min(range.count - skipped, count - done);
+      // Short ranges of every length take one path, and the next range overwrites the excess.
+      std::size_t i = 0;
+      do {
+        std::fill_n(&pairs.probe[done + i], spare, row);
+        std::memcpy(&pairs.build[done + i], partners + i, spare * sizeof(Row));
+      } while ((i += spare) < taken);
+      const Row single = -Row{range.count == 1};
+      pairs.build[done] = (range.first & single) | (pairs.build[done] & ~single);
+      done += taken;
     }
-    return pairs;
+    return pairs.slice(0, count);
   }
 
  private:

@@ -4,6 +4,9 @@
 
 namespace tenon::detail {
 
+/// Expansion reads this many rows of any range, so `grouped_rows` has as many to spare.
+inline constexpr std::size_t rows_copied_at_once = 4;
+
 /// The build rows of a range. A range of one holds its row itself, which saves unique keys a cache
 /// miss; a longer one holds a position in `grouped_rows`.
 inline std::span<const Row> rows_of(const kernels::Range& range,

@@ -8,8 +8,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "host/engine/memory.hpp"
-
 namespace tenon::detail {
 namespace {
 
@@ -36,17 +34,41 @@ BufferPtr joined_validity(const ArrayVector& chunks, const std::vector<std::int6
   return bits.buffer();
 }
 
+bool has_byte_width(const arrow::DataType& type) {
+  return type.id() != Type::DICTIONARY && arrow::is_fixed_width(type.id()) && type.byte_width() > 0;
+}
+
+void place(const arrow::ArrayData& chunk, std::int64_t first_row, std::span<std::uint8_t> values) {
+  const std::int64_t width = chunk.type->byte_width();
+  std::copy_n(chunk.GetValues<std::uint8_t>(1, chunk.offset * width), chunk.length * width,
+              values.data() + first_row * width);
+}
+
+ArrayPtr fixed_array(const ArrayVector& chunks, const TypePtr& type, const BufferPtr& values) {
+  const auto rows = starts_of(chunks, std::mem_fn(&arrow::Array::length));
+  return arrow::MakeArray(arrow::ArrayData::Make(type, rows.back(), {joined_validity(chunks, rows), values}));
+}
+
 ArrayPtr join_fixed(const ArrayVector& chunks, const TypePtr& type, const Workers& workers) {
   const auto rows = starts_of(chunks, std::mem_fn(&arrow::Array::length));
-  const std::int64_t width = type->byte_width();
-  const Vector<std::uint8_t> values(rows.back() * width);
-  workers.for_each(chunks.size(), [&](std::size_t i) {
-    const arrow::ArrayData& chunk = *chunks[i]->data();
-    std::memcpy(&values[rows[i] * width], chunk.GetValues<std::uint8_t>(1, chunk.offset * width),
-                chunk.length * width);
-  });
-  return arrow::MakeArray(
-      arrow::ArrayData::Make(type, rows.back(), {joined_validity(chunks, rows), values.buffer()}));
+  const Vector<std::uint8_t> values(rows.back() * type->byte_width());
+  workers.for_each(chunks.size(), [&](std::size_t i) { place(*chunks[i]->data(), rows[i], values); });
+  return fixed_array(chunks, type, values.buffer());
+}
+
+/// The array that the chunks are consecutive slices of, if they are.
+ArrayPtr rejoined(const ArrayVector& chunks) {
+  const auto whole = chunks.front()->data()->Copy();
+  for (const ArrayPtr& chunk : std::span(chunks).subspan(1)) {
+    const arrow::ArrayData& next = *chunk->data();
+    if (next.offset != whole->offset + whole->length || next.buffers != whole->buffers ||
+        next.child_data != whole->child_data || next.dictionary != whole->dictionary) {
+      return nullptr;
+    }
+    whole->length += next.length;
+    whole->null_count = arrow::kUnknownNullCount;
+  }
+  return arrow::MakeArray(whole);
 }
 
 template <class Offset>
@@ -95,14 +117,12 @@ ArrayPtr flatten(ArrayVector chunks, const TypePtr& type, const Workers& workers
   }
   std::erase_if(chunks, [](const ArrayPtr& chunk) { return chunk->length() == 0; });
   if (chunks.empty()) return unwrap(arrow::MakeEmptyArray(type));
-  if (chunks.size() == 1) return chunks.front();
+  if (ArrayPtr whole = rejoined(chunks)) return whole;
 
   if (type->id() == Type::DICTIONARY) {
     return unwrap(arrow::Concatenate(share_dictionary(std::move(chunks))));
   }
-  if (arrow::is_fixed_width(type->id()) && type->byte_width() > 0) {
-    return join_fixed(chunks, type, workers);
-  }
+  if (has_byte_width(*type)) return join_fixed(chunks, type, workers);
   if (arrow::is_large_binary_like(type->id())) {
     return join_text<std::int64_t, std::int64_t>(chunks, type, workers);
   }
@@ -112,6 +132,28 @@ ArrayPtr flatten(ArrayVector chunks, const TypePtr& type, const Workers& workers
                : join_text<std::int32_t, std::int64_t>(chunks, large_form(*type), workers);
   }
   return unwrap(arrow::Concatenate(chunks));
+}
+
+Flattener::Flattener(TypePtr type, std::size_t parts, std::int64_t rows)
+    : type_(std::move(type)),
+      parts_(parts),
+      placed_(has_byte_width(*type_) ? rows * type_->byte_width() : 0) {}
+
+void Flattener::add(std::size_t part, std::int64_t first_row, ArrayPtr chunk) {
+  if (!placed_.empty()) {
+    place(*chunk->data(), first_row, placed_);
+    const BufferPtr validity = chunk->null_count() > 0 ? chunk->null_bitmap() : nullptr;
+    chunk = std::make_shared<arrow::StructArray>(arrow::struct_(arrow::FieldVector{}), chunk->length(), ArrayVector{},
+                                                 validity, chunk->null_count(), chunk->offset());
+  }
+  parts_[part].push_back(std::move(chunk));
+}
+
+ArrayPtr Flattener::finish(const Workers& workers, const Limits& limits) && {
+  ArrayVector chunks;
+  for (ArrayVector& part : parts_) std::ranges::move(part, std::back_inserter(chunks));
+  if (!placed_.empty()) return fixed_array(chunks, type_, placed_.buffer());
+  return flatten(std::move(chunks), type_, workers, limits);
 }
 
 // Arrow's own unifier refuses dictionaries that hold a null.

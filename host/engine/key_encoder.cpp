@@ -15,6 +15,7 @@ namespace tenon::detail {
 namespace {
 
 using CodeSpan = std::span<std::uint64_t>;
+using CodeView = std::span<const std::uint64_t>;
 
 /// Leaves room for the code of null below `no_code`.
 constexpr std::uint64_t widest_spread = no_code - 2;
@@ -23,7 +24,13 @@ constexpr std::uint64_t widest_spread = no_code - 2;
 struct Extremes {
   std::int64_t least = std::numeric_limits<std::int64_t>::max();
   std::int64_t most = std::numeric_limits<std::int64_t>::min();
+  std::uint64_t highest_unsigned = 0;
 
+  void add(const Extremes& other) {
+    least = std::min(least, other.least);
+    most = std::max(most, other.most);
+    highest_unsigned = std::max(highest_unsigned, other.highest_unsigned);
+  }
   bool empty() const { return least > most; }
   std::uint64_t spread() const {
     return static_cast<std::uint64_t>(most) - static_cast<std::uint64_t>(least);
@@ -40,11 +47,11 @@ Extremes extremes_of(const arrow::Array& words, const Workers& workers) {
     arrow::internal::VisitSetBitRunsVoid(
         valid, words.offset() + begin, end - begin, [&](std::int64_t first, std::int64_t count) {
           for (const std::int64_t value : std::span(values + begin + first, count)) {
-            part = {std::min(part.least, value), std::max(part.most, value)};
+            part.add({value, value, static_cast<std::uint64_t>(value)});
           }
         });
     const std::scoped_lock lock(mutex);
-    all = {std::min(all.least, part.least), std::max(all.most, part.most)};
+    all.add(part);
   });
   return all;
 }
@@ -85,7 +92,7 @@ std::uint64_t number_values(std::optional<Dictionary>& dictionary, const ArrayPt
   return codes.empty() ? 0 : extremes_of(*as_array(codes), workers).most + 1;
 }
 
-void keep_misses(CodeSpan before, CodeSpan after) {
+void keep_misses(CodeView before, CodeSpan after) {
   for (std::size_t row = 0; row < before.size(); ++row) {
     after[row] |= -std::uint64_t{before[row] == no_code};
   }
@@ -93,9 +100,9 @@ void keep_misses(CodeSpan before, CodeSpan after) {
 
 void renumber(std::optional<Dictionary>& dictionary, Codes& codes, const Workers& workers) {
   const Vector<std::uint64_t> numbers(codes.values.size());
-  codes.domain = number_values(dictionary, as_array(codes.values), numbers, workers);
+  const std::uint64_t domain = number_values(dictionary, codes.array, numbers, workers);
   keep_misses(codes.values, numbers);
-  codes.values = numbers;
+  codes = {as_array(numbers), domain};
 }
 
 void renumber(const std::optional<Dictionary>& dictionary, Vector<std::uint64_t>& codes) {
@@ -106,13 +113,15 @@ void renumber(const std::optional<Dictionary>& dictionary, Vector<std::uint64_t>
   codes = numbers;
 }
 
-void append_digit(CodeSpan codes, CodeSpan digits, std::uint64_t radix, const Workers& workers) {
+Vector<std::uint64_t> with_digit(CodeView codes, CodeView digits, std::uint64_t radix, const Workers& workers) {
+  Vector<std::uint64_t> longer(codes.size());
   workers.for_ranges(codes.size(), [=](std::size_t begin, std::size_t end) {
     for (std::size_t row = begin; row < end; ++row) {
       const bool miss = std::max(codes[row], digits[row]) == no_code;
-      codes[row] = (codes[row] * radix + digits[row]) | -std::uint64_t{miss};
+      longer[row] = (codes[row] * radix + digits[row]) | -std::uint64_t{miss};
     }
   });
+  return longer;
 }
 
 bool product_fits(std::uint64_t a, std::uint64_t b) { return b == 0 || a <= no_code / b; }
@@ -135,8 +144,7 @@ KeyEncoder::KeyEncoder(const arrow::ArrayVector& columns, KeyRules rules, const 
       }
     }
     digit.radix = own.domain;
-    append_digit(codes.values, own.values, digit.radix, workers);
-    codes.domain *= digit.radix;
+    codes = {as_array(with_digit(codes.values, own.values, digit.radix, workers)), codes.domain * digit.radix};
   }
 }
 
@@ -147,7 +155,7 @@ Vector<std::uint64_t> KeyEncoder::encode(const arrow::ArrayVector& columns) cons
     Vector<std::uint64_t> own = apply(digit, compared_values(columns[i]));
     renumber(digit.renumber_earlier, codes);
     renumber(digit.renumber_own, own);
-    append_digit(codes, own, digit.radix, {});
+    codes = with_digit(codes, own, digit.radix, {});
   }
   return codes;
 }
@@ -164,9 +172,16 @@ Codes KeyEncoder::learn(Digit& digit, const ArrayPtr& column, const Workers& wor
     throw Error(ErrorKind::bad_data,
                 "a key has more digits than its type " + column->type()->ToString() + " allows");
   }
-  const Vector<std::uint64_t> codes(values->length());
   const bool words = values->type_id() == arrow::Type::UINT64;
   const Extremes extremes = words ? extremes_of(*values, workers) : Extremes{};
+  const std::uint64_t null_codes = rules_.nulls_equal ? 1 : 0;
+  // Where subtracting the least would gain little, the column serves as its own codes, uncopied.
+  if (words && values->null_count() == 0 && extremes.highest_unsigned <= widest_spread &&
+      extremes.highest_unsigned - extremes.highest_unsigned / 16 <= extremes.spread()) {
+    digit.values = extremes.highest_unsigned + 1;
+    return {values, digit.values + null_codes};
+  }
+  const Vector<std::uint64_t> codes(values->length());
   if (words && (extremes.empty() || extremes.spread() <= widest_spread)) {
     digit.least = extremes.least;
     digit.values = extremes.empty() ? 0 : extremes.spread() + 1;
@@ -175,7 +190,7 @@ Codes KeyEncoder::learn(Digit& digit, const ArrayPtr& column, const Workers& wor
     digit.values = number_values(digit.dictionary, values, codes, workers);
   }
   code_nulls(digit, *column, *values, codes);
-  return {codes, digit.values + (rules_.nulls_equal ? 1 : 0)};
+  return {as_array(codes), digit.values + null_codes};
 }
 
 Vector<std::uint64_t> KeyEncoder::apply(const Digit& digit, const ArrayPtr& column) const {

@@ -20,8 +20,13 @@ struct KeyRules {
 
 /// Each code is below `domain`, or is `no_code`.
 struct Codes {
-  Vector<std::uint64_t> values;
+  std::span<const std::uint64_t> values;
   std::uint64_t domain = 0;
+  ArrayPtr array;  ///< of `uint64`: holds the values, which may be the key column's own memory
+
+  Codes() = default;
+  Codes(ArrayPtr words, std::uint64_t bound)
+      : values(words->data()->GetValues<std::uint64_t>(1), words->length()), domain(bound), array(std::move(words)) {}
 };
 
 class KeyEncoder {

@@ -41,6 +41,6 @@ inline void prefetch(const void* address) {
 }
 
 /// How many items ahead a loop of random reads prefetches.
-inline constexpr std::size_t prefetch_distance = 24;
+inline constexpr std::size_t prefetch_distance = 32;
 
 }  // namespace tenon::detail

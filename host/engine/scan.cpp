@@ -17,7 +17,7 @@ struct Reading {
 /// A place in one split.
 class Cursor {
  public:
-  explicit Cursor(Split split) : split_(std::move(split)) {}
+  explicit Cursor(Split& split) : split_(std::exchange(split.next, nullptr)) {}
 
   bool ended() const { return !split_; }
 
@@ -54,7 +54,7 @@ class Cursor {
     return head;
   }
 
-  Split split_;
+  NextBatch split_;
   BatchPtr rest_;
 };
 
@@ -85,24 +85,31 @@ Task scan_task(Source& source, Scan scan, Run& run, std::function<Step(const Bat
   const auto reading =
       std::make_shared<Reading>(Reading{std::move(scan), run, std::move(then), std::move(splits)});
   return in_pieces(reading->splits.size(), [reading](std::uint64_t split) {
-    return read_on(reading, std::make_shared<Cursor>(std::move(reading->splits[split])));
+    return read_on(reading, std::make_shared<Cursor>(reading->splits[split]));
   });
 }
 
-Batches read_all(Source& source, ColumnList columns, Run& run, std::string step) {
-  // Order is restored afterwards: an ordered flow would hold back the workers on later splits.
+std::vector<Flattener> read_all(Source& source, ColumnList columns, Run& run, std::string step) {
   const Scan scan = batch_scan(std::move(columns), run.limits(), std::move(step));
-  auto splits = splits_for(source, scan, run.limits());
-  std::vector<Batches> parts(splits.size());
+  std::vector<Split> splits = splits_for(source, scan, run.limits());
+  const bool placed = !splits.empty() && splits.front().first_row;
+  std::vector<Flattener> flat;
+  for (const int column : scan.columns) {
+    flat.emplace_back(source.schema()->field(column)->type(), splits.size(),
+                      placed ? source.extent({}).rows : 0);
+  }
+  // A plain loop: an ordered flow would hold back the workers on later splits.
   run.workers().for_each(splits.size(), [&](std::size_t split) {
-    for (Cursor cursor(std::move(splits[split])); !cursor.ended();) {
+    std::int64_t row = splits[split].first_row.value_or(0);
+    for (Cursor cursor(splits[split]); !cursor.ended();) {
       run.workers().throw_if_stopped();
-      std::ranges::move(cursor.next_group(scan, run), std::back_inserter(parts[split]));
+      for (const BatchPtr& batch : cursor.next_group(scan, run)) {
+        for (int i = 0; i < batch->num_columns(); ++i) flat[i].add(split, row, batch->column(i));
+        row += batch->num_rows();
+      }
     }
   });
-  Batches all;
-  for (Batches& part : parts) std::ranges::move(part, std::back_inserter(all));
-  return all;
+  return flat;
 }
 
 }  // namespace tenon::detail

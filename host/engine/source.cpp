@@ -34,9 +34,9 @@ class TableSource final : public Source {
     std::vector<Split> splits;
     for (std::int64_t first = 0; first < table->num_rows(); first += rows) {
       const auto part = table->Slice(first, std::min(rows, table->num_rows() - first));
-      splits.emplace_back([reader = std::make_shared<arrow::TableBatchReader>(part)] {
+      splits.push_back({[reader = std::make_shared<arrow::TableBatchReader>(part)] {
         return unwrap(reader->Next());
-      });
+      }});
     }
     return splits;
   }
@@ -82,10 +82,10 @@ class StreamSource final : public Source, public std::enable_shared_from_this<St
     }
     require_unread();
     consumed_ = true;
-    return {[self = shared_from_this(), columns = request.columns]() -> BatchPtr {
+    return {{[self = shared_from_this(), columns = request.columns]() -> BatchPtr {
       const BatchPtr batch = self->held_.empty() ? self->read() : self->take_held();
       return batch ? unwrap(batch->SelectColumns(columns)) : nullptr;
-    }};
+    }}};
   }
 
  private:

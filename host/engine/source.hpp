@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "host/engine/common.hpp"
@@ -27,8 +28,15 @@ struct ScanRequest {
   std::int64_t split_rows = 0;   ///< neighbouring parts form one split until it is this long
 };
 
-/// A stretch of an input. Each call gives its next batch, and null at the end.
-using Split = std::function<BatchPtr()>;
+/// Each call gives the next batch, and null at the end.
+using NextBatch = std::function<BatchPtr()>;
+
+/// A stretch of an input.
+struct Split {
+  NextBatch next;
+  /// Set, on all its splits, by a source that decodes into fresh memory and knows where each starts.
+  std::optional<std::int64_t> first_row = {};
+};
 
 /// Where rows come from. Splits may be read side by side, and keep alive what they need.
 class Source {

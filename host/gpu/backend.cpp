@@ -42,7 +42,7 @@ class GpuIndex final : public Index {
  public:
   GpuIndex(const Codes& codes, Matching matching, Lane& lane, Lanes& lanes)
       : domain_(static_cast<Code>(codes.domain)),
-        gives_pairs_(matching.emit == Emit::pairs || matching.emit == Emit::pairs_or_padding),
+        gives_pairs_(matching.names_partners()),
         index_(lane.upload(codes.values, domain_), domain_, matching, lane.queue()),
         lanes_(lanes) {
     lane.queue().wait();

@@ -15,7 +15,7 @@ const arrow::StringArray& as_strings(const ArrayPtr& array) {
 class CsvReader final : public FileReader {
  public:
   CsvReader(FilePtr file, char delimiter) : file_(std::move(file)), delimiter_(delimiter) {
-    const Split next = read_text({});
+    const NextBatch next = read_text({});
     BatchPtr batch = next();
     if (!batch || batch->num_rows() == 0) throw Error(ErrorKind::bad_data, "it has no header");
     const arrow::ArrayVector header = batch->columns();
@@ -41,7 +41,7 @@ class CsvReader final : public FileReader {
   std::int64_t bytes(int column) const override { return bytes_[column]; }
 
   std::vector<Split> splits(const ScanRequest& request) const override {
-    return {lazily([this, columns = request.columns]() -> Split {
+    return {lazily([this, columns = request.columns]() -> NextBatch {
       return [=, this, next = read_text(columns), header_rows = 1]() mutable {
         const BatchPtr text = next();
         return text ? typed(*text->Slice(std::exchange(header_rows, 0)), columns) : nullptr;
@@ -51,7 +51,7 @@ class CsvReader final : public FileReader {
 
  private:
   /// Every field as text, the header's too: columns go by number, as names may repeat.
-  Split read_text(const ColumnList& columns) const {
+  NextBatch read_text(const ColumnList& columns) const {
     auto read = arrow::csv::ReadOptions::Defaults();
     read.use_threads = false;
     read.autogenerate_column_names = true;

@@ -53,7 +53,7 @@ class IpcReader final : public FileReader {
   }
 
   std::vector<Split> splits(const ScanRequest& request) const override {
-    return {lazily([this, columns = request.columns]() -> Split {
+    return {lazily([this, columns = request.columns]() -> NextBatch {
       if (is_stream_) {
         return
             [reader = read_stream(from_start(file_), columns)] { return unwrap(reader->Next()); };

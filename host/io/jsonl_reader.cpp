@@ -115,13 +115,12 @@ class JsonlReader final : public FileReader {
         request.split_rows * std::ssize(blocks_) / std::max<std::int64_t>(rows_, 1) + 1);
     std::vector<Split> splits;
     for (std::size_t first = 0; first < blocks_.size(); first += per_split) {
-      splits.emplace_back(
-          [this, columns = request.columns, next = first,
-           end = std::min(first + per_split, blocks_.size())]() mutable -> BatchPtr {
-            if (next == end) return nullptr;
-            const Block& block = blocks_[next++];
-            return about(subject(block), [&] { return read(block, columns); });
-          });
+      const std::size_t end = std::min(first + per_split, blocks_.size());
+      splits.push_back({[this, end, columns = request.columns, next = first]() mutable -> BatchPtr {
+        if (next == end) return nullptr;
+        const Block& block = blocks_[next++];
+        return about(subject(block), [&] { return read(block, columns); });
+      }});
     }
     return splits;
   }

@@ -29,7 +29,7 @@ class FileSource final : public Source {
   std::vector<Split> splits(const ScanRequest& request) override {
     std::vector<Split> splits = reader_->splits(request);
     for (Split& split : splits) {
-      split = [subject = "cannot read " + name_, alive = reader_, inner = std::move(split)] {
+      split.next = [subject = "cannot read " + name_, alive = reader_, inner = std::move(split.next)] {
         return about(subject, std::cref(inner));
       };
     }

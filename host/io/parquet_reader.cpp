@@ -78,12 +78,14 @@ class ParquetReader final : public FileReader {
 
   std::vector<Split> splits(const ScanRequest& request) const override {
     std::vector<Split> splits;
+    std::int64_t rows = 0;
     for (int end = 0; end < metadata_->num_row_groups();) {
       const int first = end;
-      for (std::int64_t rows = 0; rows < request.split_rows && end < metadata_->num_row_groups();) {
+      const std::int64_t first_row = rows;
+      while (rows - first_row < request.split_rows && end < metadata_->num_row_groups()) {
         rows += rows_in(end++);
       }
-      splits.push_back(lazily([=, this] { return read_groups(first, end, request); }));
+      splits.push_back(lazily([=, this] { return read_groups(first, end, request); }, first_row));
     }
     return splits;
   }
@@ -95,7 +97,11 @@ class ParquetReader final : public FileReader {
         parquet::ParquetFileReader::Open(file_, properties_, metadata_), arrow_properties_));
   }
 
-  std::int64_t rows_in(int group) const { return metadata_->RowGroup(group)->num_rows(); }
+  std::int64_t rows_in(int group) const {
+    const std::int64_t rows = metadata_->RowGroup(group)->num_rows();
+    if (rows < 0 || rows > std::int64_t{1} << 40) throw Error(ErrorKind::bad_data, "its footer is damaged");
+    return rows;
+  }
 
   /// The footer gives encoded sizes, so a value is counted as at least a word.
   std::int64_t bytes_in(int group, const std::vector<int>& leaves) const {
@@ -109,7 +115,7 @@ class ParquetReader final : public FileReader {
   }
 
   /// One row group at a time: a batch of nested dictionaries cannot span two.
-  Split read_groups(int first, int end, const ScanRequest& request) const {
+  NextBatch read_groups(int first, int end, const ScanRequest& request) const {
     std::vector<int> leaves;
     for (const int column : request.columns) {
       leaves.insert(leaves.end(), leaves_[column].begin(), leaves_[column].end());

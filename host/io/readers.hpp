@@ -38,11 +38,12 @@ inline std::shared_ptr<arrow::io::InputStream> from_start(const FilePtr& file) {
 }
 
 /// A split that calls `open` when it is first read, so that waiting splits hold nothing.
-inline Split lazily(std::function<Split()> open) {
-  return [open = std::move(open), split = Split()]() mutable {
-    if (!split) split = open();
-    return split();
+inline Split lazily(std::function<NextBatch()> open, std::optional<std::int64_t> first_row = {}) {
+  const auto next = [open = std::move(open), opened = NextBatch()]() mutable {
+    if (!opened) opened = open();
+    return opened();
   };
+  return {next, first_row};
 }
 
 }  // namespace tenon::detail

@@ -52,9 +52,10 @@ class Join final : public Operator {
                           options_.keys_as_text, run);
     }
 
-    const Matching matching =
+    Matching matching =
         kernels::matching_for(options_.how, roles_.build_left, options_.keep_order && !count_only);
-    build(matching, count_only, run);
+    matching.count_only = count_only;
+    build(matching, run);
 
     const Scan scan{roles_.probe.read, appetite_.probe_least, appetite_.probe_rows_most,
                     "read " + roles_.probe.side->role};
@@ -93,7 +94,7 @@ class Join final : public Operator {
     run.expect_to_read(build.rows + probe.rows * (roles_.probe.must_be_unique ? 2 : 1));
   }
 
-  void build(Matching matching, bool count_only, Run& run) {
+  void build(Matching matching, Run& run) {
     const Side& side = *roles_.build.side;
     Columns rows = side.load(roles_.build.read, run, "read " + side.role);
     if (roles_.build.must_be_unique) require_unique_keys(side, rows, options_.keys_as_text, run);
@@ -106,12 +107,12 @@ class Join final : public Operator {
     const auto timer = run.time("index", rows.rows);
     index_ = backend_->build(codes, matching, run.workers());
     appetite_ = backend_->appetite(rows.rows);
-    if (!count_only) assembler_.emplace(layout_, roles_.build_left, std::move(rows), run);
+    if (!matching.count_only) assembler_.emplace(layout_, roles_.build_left, std::move(rows), run);
   }
 
   Step probe(const Batches& group, Run& run) const {
     const Side& side = *roles_.probe.side;
-    Columns rows = side.flatten(group, roles_.probe.read, {}, run.limits());
+    Columns rows = side.flatten(group, roles_.probe.read, run.limits());
     const auto codes =
         run.timed("encode", rows.rows, [&] { return encoder_->encode(rows.pick(side.keys)); });
     const std::shared_ptr<const Ranges> ranges =

@@ -7,6 +7,20 @@
 #include "host/engine/scan.hpp"
 
 namespace tenon::detail {
+namespace {
+
+Columns finish(const Side& side, std::vector<Flattener> parts, const ColumnList& read,
+               const Workers& workers, const Limits& limits) {
+  Columns flat{.arrays = arrow::ArrayVector(side.source->schema()->num_fields())};
+  for (std::size_t i = 0; i < read.size(); ++i) {
+    flat.arrays[read[i]] = about("column " + quote(side.field(read[i]).name()) + " of " + side.label(),
+                                 [&] { return std::move(parts[i]).finish(workers, limits); });
+    flat.rows = flat.arrays[read[i]]->length();
+  }
+  return flat;
+}
+
+}  // namespace
 
 arrow::ArrayVector Columns::pick(const std::vector<int>& columns) const {
   arrow::ArrayVector picked;
@@ -32,22 +46,13 @@ void Side::hold() const {
   while (!source->extent({}).whole) source->look_ahead();
 }
 
-Columns Side::flatten(Batches batches, const ColumnList& read, const Workers& workers,
-                      const Limits& limits) const {
-  Columns flat{.arrays = arrow::ArrayVector(source->schema()->num_fields())};
-  std::vector<arrow::ArrayVector> chunks(read.size());
-  for (const BatchPtr& batch : std::exchange(batches, {})) {
-    flat.rows += batch->num_rows();
-    for (int i = 0; i < batch->num_columns(); ++i) chunks[i].push_back(batch->column(i));
+Columns Side::flatten(const Batches& batches, const ColumnList& read, const Limits& limits) const {
+  std::vector<Flattener> parts;
+  for (int i = 0; i < std::ssize(read); ++i) {
+    parts.emplace_back(field(read[i]).type(), 1, 0);
+    for (const BatchPtr& batch : batches) parts.back().add(0, 0, batch->column(i));
   }
-  // A column's chunks are let go as soon as it is flat.
-  for (std::size_t i = 0; i < read.size(); ++i) {
-    const arrow::Field& column = field(read[i]);
-    flat.arrays[read[i]] = about("column " + quote(column.name()) + " of " + label(), [&] {
-      return detail::flatten(std::move(chunks[i]), column.type(), workers, limits);
-    });
-  }
-  return flat;
+  return finish(*this, std::move(parts), read, {}, limits);
 }
 
 Columns Side::load(const ColumnList& read, Run& run, const std::string& step) const {
@@ -58,9 +63,9 @@ Columns Side::load(const ColumnList& read, Run& run, const std::string& step) co
                                       " rows. Split it by key");
   };
   require_room(source->extent({}).rows);
-  Batches batches = read_all(*source, read, run, step);
+  std::vector<Flattener> parts = read_all(*source, read, run, step);
   auto timer = run.time("flatten");
-  Columns all = flatten(std::move(batches), read, run.workers(), run.limits());
+  Columns all = finish(*this, std::move(parts), read, run.workers(), run.limits());
   timer.add_rows(all.rows);
   require_room(all.rows);
   return all;

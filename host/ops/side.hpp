@@ -33,8 +33,7 @@ struct Side {
   /// Makes a stream keep all its rows, so that it can be read more than once.
   void hold() const;
   /// `batches` have the columns `read`.
-  Columns flatten(Batches batches, const ColumnList& read, const Workers& workers,
-                  const Limits& limits) const;
+  Columns flatten(const Batches& batches, const ColumnList& read, const Limits& limits) const;
   /// Reads the whole side into memory.
   Columns load(const ColumnList& read, Run& run, const std::string& step) const;
 };

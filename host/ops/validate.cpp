@@ -23,8 +23,7 @@ void require_unique_keys(const Side& side, const Columns& rows, bool keys_as_tex
   Codes codes;
   const KeyEncoder encoder(rows.pick(side.keys), {.as_text = keys_as_text}, run.workers(), codes);
   const Vector<std::uint64_t> holders(rows.rows);
-  const Dictionary distinct(std::make_shared<arrow::UInt64Array>(rows.rows, codes.values.buffer()),
-                            holders, run.workers());
+  const Dictionary distinct(codes.array, holders, run.workers());
   std::vector<bool> seen(rows.rows);
   for (std::int64_t row = 0; row < rows.rows; ++row) {
     if (codes.values[row] == no_code) continue;

@@ -37,6 +37,13 @@ struct Matching {
   LastPass last_pass = LastPass::none;
   /// Pairs follow the probe rows' order. A row's partners are in build order either way.
   bool in_order = false;
+  /// Ranges are counted, and never expanded.
+  bool count_only = false;
+
+  /// Whether result rows say which build rows their partners are.
+  constexpr bool names_partners() const {
+    return !count_only && (emit == Emit::pairs || emit == Emit::pairs_or_padding);
+  }
 };
 
 constexpr bool has_right_columns(How how) { return how != How::semi && how != How::anti; }

@@ -1,0 +1,186 @@
+#include "host/io/parquet_pages.hpp"
+
+#include <arrow/io/memory.h>
+#include <arrow/util/bitmap_ops.h>
+#include <arrow/util/compression.h>
+#include <parquet/column_page.h>
+#include <parquet/column_writer.h>
+
+#include "host/engine/flatten.hpp"
+#include "host/engine/gather.hpp"
+#include "host/engine/memory.hpp"
+#include "host/engine/sizes.hpp"
+#include "host/io/parquet_delta.hpp"
+#include "host/io/parquet_statistics.hpp"
+
+namespace tenon::detail {
+namespace {
+
+using arrow::Type;
+using parquet::Encoding;
+
+constexpr BlockSize least_page{4096, 256 << 10};
+constexpr std::int64_t most_page_bytes = 1 << 20;
+
+/// Chunks as pages: small ones put together, and large ones halved.
+arrow::ArrayVector cut_pages(const arrow::ChunkedArray& column) {
+  arrow::ArrayVector pages;
+  const auto add = [&](const auto& self, const ArrayPtr& rows) -> void {
+    if (rows->length() < 2 || byte_size(*rows->data(), 0, rows->length()) <= most_page_bytes) {
+      return pages.push_back(rows);
+    }
+    self(self, rows->Slice(0, rows->length() / 2));
+    self(self, rows->Slice(rows->length() / 2));
+  };
+  arrow::ArrayVector small;
+  BlockSize size{0, 0};
+  for (const ArrayPtr& chunk : column.chunks()) {
+    small.push_back(chunk);
+    size = {size.rows + chunk->length(), size.bytes + byte_size(*chunk->data(), 0, chunk->length())};
+    if (!size.reaches(least_page) && &chunk != &column.chunks().back()) continue;
+    add(add, flatten(std::exchange(small, {}), column.type()));
+    size = {0, 0};
+  }
+  return pages;
+}
+
+ArrayPtr without_nulls(const ArrayPtr& page) {
+  if (page->null_count() == 0) return page;
+  const Vector<Row> rows(page->length());
+  std::size_t count = 0;
+  for (Row row = 0; row < rows.size(); ++row) {
+    rows[count] = row;
+    count += arrow::bit_util::GetBit(page->null_bitmap_data(), page->offset() + row);
+  }
+  const auto values = page->data()->Copy();
+  values->buffers[0] = nullptr;
+  values->null_count = 0;
+  return gather(arrow::MakeArray(values), {.rows = rows.first(count)});
+}
+
+/// A flat column's definition levels are one run of ones, or its validity bitmap as it is.
+std::uint8_t* put_levels(std::uint8_t* out, const arrow::Array& page) {
+  std::uint8_t* const start = out + sizeof(std::uint32_t);
+  std::uint8_t* end = nullptr;
+  if (page.null_count() == 0) {
+    end = put_varint(start, page.length() << 1);
+    *end++ = 1;
+  } else {
+    const std::int64_t bytes = arrow::bit_util::BytesForBits(page.length());
+    std::uint8_t* const bits = put_varint(start, bytes << 1 | 1);
+    end = std::fill_n(bits, bytes, 0);
+    arrow::internal::CopyBitmap(page.null_bitmap_data(), page.offset(), page.length(), bits, 0);
+  }
+  const auto size = static_cast<std::uint32_t>(end - start);
+  std::memcpy(out, &size, sizeof size);
+  return end;
+}
+
+/// DELTA_LENGTH_BYTE_ARRAY: all the lengths, and then the text as Arrow already has it.
+template <class Offset>
+std::uint8_t* put_text(std::uint8_t* out, const arrow::ArrayData& values) {
+  const auto* offsets = values.GetValues<Offset>(1);
+  const Vector<std::int32_t> lengths(values.length);
+  for (std::size_t row = 0; row < lengths.size(); ++row) {
+    lengths[row] = static_cast<std::int32_t>(offsets[row + 1] - offsets[row]);
+  }
+  out = delta::encode<std::int32_t>(out, lengths);
+  return std::copy_n(values.GetValues<std::uint8_t>(2, offsets[0]), offsets[values.length] - offsets[0], out);
+}
+
+std::uint8_t* put_values(std::uint8_t* out, const arrow::ArrayData& values, Encoding::type encoding) {
+  if (arrow::is_binary_like(values.type->id())) return put_text<std::int32_t>(out, values);
+  if (arrow::is_large_binary_like(values.type->id())) return put_text<std::int64_t>(out, values);
+  const std::int64_t width = values.type->byte_width();
+  if (encoding == Encoding::PLAIN) {
+    return std::copy_n(values.GetValues<std::uint8_t>(1, values.offset * width), values.length * width, out);
+  }
+  return width == 4 ? delta::encode(out, std::span(values.GetValues<std::int32_t>(1), values.length))
+                    : delta::encode(out, std::span(values.GetValues<std::int64_t>(1), values.length));
+}
+
+BufferPtr encode_page(const arrow::Array& page, const arrow::Array& values, bool optional,
+                      Encoding::type encoding) {
+  const std::size_t bound = page.length() / 8 + 32 + delta::bound(values.length()) +
+                            byte_size(*values.data(), 0, values.length());
+  if (bound > std::numeric_limits<std::int32_t>::max()) {
+    throw Error(ErrorKind::limit, "a value is larger than a Parquet page can be");
+  }
+  const Vector<std::uint8_t> bytes(bound);
+  std::uint8_t* const end =
+      put_values(optional ? put_levels(bytes.data(), page) : bytes.data(), *values.data(), encoding);
+  return arrow::SliceBuffer(bytes.buffer(), 0, end - bytes.data());
+}
+
+BufferPtr compressed(arrow::util::Codec& codec, std::span<const std::uint8_t> bytes) {
+  const Vector<std::uint8_t> out(codec.MaxCompressedLen(std::ssize(bytes), bytes.data()));
+  return arrow::SliceBuffer(out.buffer(), 0,
+                            unwrap(codec.Compress(std::ssize(bytes), bytes.data(), std::ssize(out), out.data())));
+}
+
+/// Tries the end of a page. One too small to tell by is cheap to compress anyway.
+bool worth_compressing(arrow::util::Codec& codec, const arrow::Buffer& page) {
+  constexpr std::int64_t sample_bytes = 16 << 10;
+  if (page.size() < sample_bytes) return true;
+  const auto sample = page.span_as<std::uint8_t>().last(sample_bytes);
+  return compressed(codec, sample)->size() < sample_bytes - sample_bytes / 32;
+}
+
+}  // namespace
+
+bool has_own_pages(const arrow::DataType& type) {
+  switch (type.id()) {
+    case Type::INT32:
+    case Type::INT64:
+    case Type::UINT32:
+    case Type::UINT64:
+    case Type::FLOAT:
+    case Type::DOUBLE:
+    case Type::DATE32:
+    case Type::TIME64:
+    case Type::DURATION: return true;
+    case Type::TIMESTAMP:
+      return static_cast<const arrow::TimestampType&>(type).unit() != arrow::TimeUnit::SECOND;
+    default: return arrow::is_base_binary_like(type.id());
+  }
+}
+
+ColumnChunk write_pages(const arrow::ChunkedArray& column, const parquet::ColumnDescriptor& leaf,
+                        ColumnEncoding choice, arrow::Compression::type codec_type) {
+  const bool optional = leaf.max_definition_level() > 0;
+  if (!optional && column.null_count() > 0) {
+    throw Error(ErrorKind::bad_data, "column " + quote(leaf.name()) + " is declared not null, but holds a null");
+  }
+  Encoding::type encoding = choice == ColumnEncoding::delta ? Encoding::DELTA_BINARY_PACKED : Encoding::PLAIN;
+  if (leaf.physical_type() == parquet::Type::BYTE_ARRAY) encoding = Encoding::DELTA_LENGTH_BYTE_ARRAY;
+
+  const arrow::ArrayVector pages = cut_pages(column);
+  std::int64_t bytes = 0;
+  for (const ArrayPtr& page : pages) bytes += byte_size(*page->data(), 0, page->length()) + page->length() / 8 + 64;
+  const auto memory = unwrap(arrow::io::BufferOutputStream::Create(bytes));
+  // It only frames the pages: they come compressed, and the chunk is described below.
+  const auto unused = parquet::ColumnChunkMetaDataBuilder::Make(parquet::default_writer_properties(), &leaf);
+  const auto framer = parquet::PageWriter::Open(memory, arrow::Compression::UNCOMPRESSED, unused.get());
+
+  ColumnChunk chunk{.pages = nullptr, .values = column.length(), .codec = codec_type};
+  auto codec = unwrap(arrow::util::Codec::Create(codec_type));
+  arrow::ArrayVector present;
+  for (const ArrayPtr& page : pages) {
+    const ArrayPtr values = without_nulls(page);
+    if (values->length() > 0) present.push_back(values);
+    const BufferPtr body = encode_page(*page, *values, optional, encoding);
+    if (codec && &page == &pages.front() && !worth_compressing(*codec, *body)) {
+      codec = nullptr;
+      chunk.codec = arrow::Compression::UNCOMPRESSED;
+    }
+    chunk.uncompressed_bytes += framer->WriteDataPage(parquet::DataPageV1(
+        codec ? compressed(*codec, body->span_as<std::uint8_t>()) : body,
+        static_cast<std::int32_t>(page->length()), encoding, Encoding::RLE, Encoding::RLE, body->size()));
+    ++chunk.data_pages[encoding];
+  }
+  chunk.pages = unwrap(memory->Finish());
+  set_extremes(chunk.statistics.set_null_count(column.null_count()), present);
+  return chunk;
+}
+
+}  // namespace tenon::detail
