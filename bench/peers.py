@@ -65,7 +65,9 @@ def helper(*arguments: object) -> list[str]:
     return [sys.executable, str(HERE / "workloads.py"), *map(str, arguments)]
 
 
-def run_tool(tool: str, race: Race, folder: Path, options: argparse.Namespace, score: Score) -> None:
+def run_tool(
+    tool: str, race: Race, folder: Path, options: argparse.Namespace, score: Score
+) -> None:
     out = folder / "out.parquet"
     if tool == "tenon":
         argv = [str(options.command), "join", str(folder / "left.parquet")]

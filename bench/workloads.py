@@ -45,6 +45,17 @@ def make(folder: Path, workload: str, scale: float) -> None:
     pq.write_table(pa.table(right), folder / "right.parquet")
 
 
+def make_keys(folder: Path, workload: str) -> None:
+    """For bench/counters. A hot key is in 2,000 rows of each side, and so gives 4M pairs."""
+    rng = np.random.default_rng(1)
+    rows = 1_000_000
+    for side in ("left", "right"):
+        keys = rng.permutation(rows) if workload == "unique" else rng.integers(0, 2**20, rows)
+        if workload == "hot":
+            keys[:2000] = 7
+        pq.write_table(pa.table({"k": keys, side: np.arange(rows)}), folder / f"{side}.parquet")
+
+
 def duckdb_query(folder: Path, count_only: bool, threads: int) -> Callable[[], object]:
     connection = duckdb.connect(config={"threads": threads, "preserve_insertion_order": False})
     left, right = (connection.read_parquet(str(folder / f"{s}.parquet")) for s in ("left", "right"))
@@ -85,6 +96,8 @@ def main() -> None:
     match sys.argv[1:]:
         case ["make", folder, workload, scale]:
             make(Path(folder), workload, float(scale))
+        case ["keys", folder, workload]:
+            make_keys(Path(folder), workload)
         case ["count" | "write" as mode, folder, peer, threads]:
             race(Path(folder), mode == "count", peer, int(threads))
         case ["digest", folder]:

@@ -1,0 +1,5 @@
+tenon_program(make_samples examples make_samples.cpp)
+tenon_program(consumer examples consumer/main.cpp)
+if(TENON_HAS_CUDA)
+  tenon_program(device_join examples device_join.cpp)
+endif()

@@ -3,6 +3,7 @@
 #include "kernels/expand.hpp"
 
 #include "kernels/portable/search.hpp"
+#include "kernels/portable/tiles.hpp"
 
 namespace tenon::kernels {
 namespace {

@@ -6,10 +6,6 @@
 
 namespace tenon::kernels {
 
-inline constexpr std::uint32_t expand_threads = 128;
-inline constexpr std::uint32_t expand_steps = 9;  // odd, so that threads start in different banks
-inline constexpr std::uint32_t expand_tile = expand_threads * expand_steps;
-
 /// Writes pairs `first .. first + count` as row numbers. `build_order` maps sorted positions to
 /// build rows. `build_rows` may be null, where only probe rows are wanted.
 void expand_runs(const Runs& runs, const Row* build_order, std::uint64_t first, std::uint64_t count,

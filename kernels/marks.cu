@@ -3,10 +3,11 @@
 #include "kernels/marks.hpp"
 
 #include <thrust/iterator/counting_iterator.h>
-#include <thrust/iterator/tabulate_output_iterator.h>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 #include <cuda/functional>
+
+#include "kernels/calling_iterator.cuh"
 
 namespace tenon::kernels {
 namespace {
@@ -27,8 +28,7 @@ RowList marked_rows(std::span<const Row> reach, const Row* build_order, bool mat
   if (reach.empty()) return {};
   const auto size = static_cast<Row>(reach.size());
   const DeviceArray<bool> wanted(size, queue);
-  const auto flag =
-      thrust::make_tabulate_output_iterator(FlagRow{build_order, matched, wanted.data()});
+  const CallingIterator<Row, FlagRow> flag(FlagRow{build_order, matched, wanted.data()});
   with_scratch("spreading marks", queue, [&](void* scratch, std::size_t& bytes) {
     return cub::DeviceScan::InclusiveScan(scratch, bytes, reach.data(), flag,
                                           ::cuda::maximum<Row>{}, size, queue.stream);

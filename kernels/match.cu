@@ -4,6 +4,7 @@
 #include "kernels/match.hpp"
 
 #include "kernels/portable/search.hpp"
+#include "kernels/portable/tiles.hpp"
 
 namespace tenon::kernels {
 namespace {

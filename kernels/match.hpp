@@ -6,10 +6,6 @@
 
 namespace tenon::kernels {
 
-inline constexpr std::uint32_t match_threads = 256;
-inline constexpr std::uint32_t match_steps = 9;  // odd, so that threads start in different banks
-inline constexpr std::uint32_t match_tile = match_threads * match_steps;
-
 /// Gives every probe row its range of sorted build positions, by a tiled merge of the two sides.
 ///
 /// `count` is the number of result rows that the probe row gives, and `first` is `no_row` where it

@@ -1,8 +1,9 @@
 #include "kernels/scan.hpp"
 
-#include <thrust/iterator/tabulate_output_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 #include <cub/device/device_scan.cuh>
+
+#include "kernels/calling_iterator.cuh"
 
 namespace tenon::kernels {
 namespace {
@@ -48,7 +49,7 @@ Runs scan_ranges(std::span<const Range> ranges, const Row* probe_rows, Queue que
   DeviceArray<Run> runs(size, queue);
   const DeviceArray<Totals> totals(1, queue);
   const auto in = thrust::make_transform_iterator(ranges.data(), TotalsOf{});
-  const auto out = thrust::make_tabulate_output_iterator(
+  const CallingIterator<Totals, StoreRun> out(
       StoreRun{ranges.data(), probe_rows, size - 1, runs.data(), totals.data()});
   with_scratch("scanning ranges", queue, [&](void* scratch, std::size_t& bytes) {
     return cub::DeviceScan::InclusiveScan(scratch, bytes, in, out, Add{}, size, queue.stream);

@@ -38,7 +38,8 @@ TextColumn preview_column(const arrow::Field& field, const arrow::ChunkedArray& 
 
 std::string with_commas(std::uint64_t number) {
   std::string digits = std::to_string(number);
-  for (auto place = std::ssize(digits) - 3; place > 0; place -= 3) digits.insert(digits.begin() + place, ',');
+  for (auto place = std::ssize(digits) - 3; place > 0; place -= 3)
+    digits.insert(digits.begin() + place, ',');
   return digits;
 }
 

@@ -35,7 +35,8 @@ class CpuIndex final : public Index {
     partitioner.scatter(staged);
     std::vector<Row> positions(sizes.size());
     std::exclusive_scan(sizes.begin(), sizes.end(), positions.begin(), Row{0});
-    workers.for_each(sizes.size(), [&](std::size_t p) { group(p, {staged[p], sizes[p]}, positions[p]); });
+    workers.for_each(sizes.size(),
+                     [&](std::size_t p) { group(p, {staged[p], sizes[p]}, positions[p]); });
     table_.unstage();
   }
 

@@ -38,7 +38,10 @@ class DirectTable {
   }
 
   static std::uint64_t home_of(std::uint64_t code) { return code; }
-  kernels::Range& entry(std::size_t /*partition*/, std::uint64_t /*code*/, std::uint64_t home) const { return ranges_[home]; }
+  kernels::Range& entry(std::size_t /*partition*/, std::uint64_t /*code*/,
+                        std::uint64_t home) const {
+    return ranges_[home];
+  }
 
   void find(std::span<const std::uint64_t> codes, std::span<kernels::Range> found) const {
     const auto slot = [&](std::size_t row) { return &ranges_[std::min(codes[row], domain_)]; };

@@ -13,8 +13,8 @@
 namespace tenon::detail {
 
 /// From any codes to ranges: each code once beside its range, in buckets of one cache line that are
-/// searched without a branch. A full bucket spills into the next of its partition. It takes 24 bytes
-/// a row, also while it is built. `CpuIndex` shows how it is used.
+/// searched without a branch. A full bucket spills into the next of its partition. It takes 24
+/// bytes a row, also while it is built. `CpuIndex` shows how it is used.
 class HashTable {
  public:
   explicit HashTable(int partition_bits) : bits_(partition_bits) {}
@@ -39,7 +39,8 @@ class HashTable {
   void unstage() {}
 
   void clear(std::size_t partition) const {
-    std::fill(buckets_.data() + starts_[partition], buckets_.data() + starts_[partition + 1], Bucket{});
+    std::fill(buckets_.data() + starts_[partition], buckets_.data() + starts_[partition + 1],
+              Bucket{});
   }
 
   /// Where the search for a code starts.
@@ -68,7 +69,8 @@ class HashTable {
       const Vector<Lookup> next(open.size());
       std::size_t waiting = 0;
       for (std::size_t i = 0; i < open.size(); ++i) {
-        if (i + prefetch_distance < open.size()) prefetch(&buckets_[open[i + prefetch_distance].place]);
+        if (i + prefetch_distance < open.size())
+          prefetch(&buckets_[open[i + prefetch_distance].place]);
         const Lookup lookup = open[i];
         const Bucket& bucket = buckets_[lookup.place];
         const unsigned slot = bucket.slot_for(codes[lookup.row]);
@@ -98,7 +100,8 @@ class HashTable {
 
     /// The slot that holds `code`, else the first empty one, else `slots`.
     int slot_for(std::uint64_t code) const {
-      const Halves equal = (low == static_cast<std::int32_t>(code)) & (high == static_cast<std::int32_t>(code >> 32));
+      const Halves equal = (low == static_cast<std::int32_t>(code)) &
+                           (high == static_cast<std::int32_t>(code >> 32));
       const Halves fits = equal | ((low & high) == -1);
 #ifdef __SSE__
       const unsigned bits = _mm_movemask_ps(std::bit_cast<__m128>(fits));

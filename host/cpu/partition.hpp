@@ -45,7 +45,8 @@ class Partitioner {
       for_rows(share, [cursors = cursors.data()](std::size_t p, CodedRow row) {
         CodedRow* place = cursors[p]++;
         *place = row;
-        prefetch(reinterpret_cast<char*>(place) + 64);  // too many streams for the hardware to follow
+        prefetch(reinterpret_cast<char*>(place) +
+                 64);  // too many streams for the hardware to follow
       });
     });
   }

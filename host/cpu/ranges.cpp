@@ -53,10 +53,13 @@ class ScannedRanges final : public Ranges {
     constexpr std::size_t spare = rows_copied_at_once;
     const Pairs pairs{Vector<Row>(count + spare), Vector<Row>(count + spare)};
     // Where the range's rows are; a range of one or none gets any place that can be read.
-    const auto listed = [&](Range range) { return grouped_rows_.data() + (range.first & -Row{range.count > 1}); };
+    const auto listed = [&](Range range) {
+      return grouped_rows_.data() + (range.first & -Row{range.count > 1});
+    };
     Row row = kernels::run_holding(first, ranges_.size(), [&](Row i) { return starts_[i]; });
     for (std::size_t done = 0, skipped = first - starts_[row]; done < count; ++row, skipped = 0) {
-      if (row + prefetch_distance < ranges_.size()) prefetch(listed(ranges_[row + prefetch_distance]));
+      if (row + prefetch_distance < ranges_.size())
+        prefetch(listed(ranges_[row + prefetch_distance]));
       const Range range = ranges_[row];
       const Row* partners = listed(range) + skipped;
       const std::size_t taken = std::min(range.count - skipped, count - done);

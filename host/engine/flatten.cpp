@@ -46,13 +46,15 @@ void place(const arrow::ArrayData& chunk, std::int64_t first_row, std::span<std:
 
 ArrayPtr fixed_array(const ArrayVector& chunks, const TypePtr& type, const BufferPtr& values) {
   const auto rows = starts_of(chunks, std::mem_fn(&arrow::Array::length));
-  return arrow::MakeArray(arrow::ArrayData::Make(type, rows.back(), {joined_validity(chunks, rows), values}));
+  return arrow::MakeArray(
+      arrow::ArrayData::Make(type, rows.back(), {joined_validity(chunks, rows), values}));
 }
 
 ArrayPtr join_fixed(const ArrayVector& chunks, const TypePtr& type, const Workers& workers) {
   const auto rows = starts_of(chunks, std::mem_fn(&arrow::Array::length));
   const Vector<std::uint8_t> values(rows.back() * type->byte_width());
-  workers.for_each(chunks.size(), [&](std::size_t i) { place(*chunks[i]->data(), rows[i], values); });
+  workers.for_each(chunks.size(),
+                   [&](std::size_t i) { place(*chunks[i]->data(), rows[i], values); });
   return fixed_array(chunks, type, values.buffer());
 }
 
@@ -143,8 +145,9 @@ void Flattener::add(std::size_t part, std::int64_t first_row, ArrayPtr chunk) {
   if (!placed_.empty()) {
     place(*chunk->data(), first_row, placed_);
     const BufferPtr validity = chunk->null_count() > 0 ? chunk->null_bitmap() : nullptr;
-    chunk = std::make_shared<arrow::StructArray>(arrow::struct_(arrow::FieldVector{}), chunk->length(), ArrayVector{},
-                                                 validity, chunk->null_count(), chunk->offset());
+    chunk = std::make_shared<arrow::StructArray>(arrow::struct_(arrow::FieldVector{}),
+                                                 chunk->length(), ArrayVector{}, validity,
+                                                 chunk->null_count(), chunk->offset());
   }
   parts_[part].push_back(std::move(chunk));
 }

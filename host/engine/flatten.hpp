@@ -14,8 +14,8 @@ ArrayPtr flatten(arrow::ArrayVector chunks, const TypePtr& type, const Workers& 
 
 /// Collects a column's chunks from several workers, and then flattens them.
 ///
-/// If it is told the column's length, fixed-width values go to their place as they come. The decoder
-/// then reuses its few buffers, and the column is never in memory twice.
+/// If it is told the column's length, fixed-width values go to their place as they come. The
+/// decoder then reuses its few buffers, and the column is never in memory twice.
 class Flattener {
  public:
   /// `rows` is 0 where the places of chunks are unknown.

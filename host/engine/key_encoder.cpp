@@ -113,7 +113,8 @@ void renumber(const std::optional<Dictionary>& dictionary, Vector<std::uint64_t>
   codes = numbers;
 }
 
-Vector<std::uint64_t> with_digit(CodeView codes, CodeView digits, std::uint64_t radix, const Workers& workers) {
+Vector<std::uint64_t> with_digit(CodeView codes, CodeView digits, std::uint64_t radix,
+                                 const Workers& workers) {
   Vector<std::uint64_t> longer(codes.size());
   workers.for_ranges(codes.size(), [=](std::size_t begin, std::size_t end) {
     for (std::size_t row = begin; row < end; ++row) {
@@ -144,7 +145,8 @@ KeyEncoder::KeyEncoder(const arrow::ArrayVector& columns, KeyRules rules, const 
       }
     }
     digit.radix = own.domain;
-    codes = {as_array(with_digit(codes.values, own.values, digit.radix, workers)), codes.domain * digit.radix};
+    codes = {as_array(with_digit(codes.values, own.values, digit.radix, workers)),
+             codes.domain * digit.radix};
   }
 }
 

@@ -26,7 +26,9 @@ struct Codes {
 
   Codes() = default;
   Codes(ArrayPtr words, std::uint64_t bound)
-      : values(words->data()->GetValues<std::uint64_t>(1), words->length()), domain(bound), array(std::move(words)) {}
+      : values(words->data()->GetValues<std::uint64_t>(1), words->length()),
+        domain(bound),
+        array(std::move(words)) {}
 };
 
 class KeyEncoder {

@@ -34,7 +34,8 @@ using NextBatch = std::function<BatchPtr()>;
 /// A stretch of an input.
 struct Split {
   NextBatch next;
-  /// Set, on all its splits, by a source that decodes into fresh memory and knows where each starts.
+  /// Set, on all its splits, by a source that decodes into fresh memory and knows where each
+  /// starts.
   std::optional<std::int64_t> first_row = {};
 };
 

@@ -1,5 +1,6 @@
 // Arrow splits the fields. The file is read twice: whole for its types, and then as it is joined.
 #include <arrow/csv/reader.h>
+#include <arrow/io/memory.h>
 
 #include "host/engine/sizes.hpp"
 #include "host/io/readers.hpp"
@@ -12,9 +13,17 @@ const arrow::StringArray& as_strings(const ArrayPtr& array) {
   return static_cast<const arrow::StringArray&>(*array);
 }
 
+/// Arrow cannot count the columns of a lone line that does not end.
+FilePtr with_a_line_end(FilePtr file) {
+  if (unwrap(file->GetSize()) >= arrow::csv::ReadOptions::Defaults().block_size) return file;
+  const std::string text = unwrap(file->ReadAt(0, unwrap(file->GetSize())))->ToString();
+  return arrow::io::BufferReader::FromString(text + '\n');
+}
+
 class CsvReader final : public FileReader {
  public:
-  CsvReader(FilePtr file, char delimiter) : file_(std::move(file)), delimiter_(delimiter) {
+  CsvReader(FilePtr file, char delimiter)
+      : file_(with_a_line_end(std::move(file))), delimiter_(delimiter) {
     const NextBatch next = read_text({});
     BatchPtr batch = next();
     if (!batch || batch->num_rows() == 0) throw Error(ErrorKind::bad_data, "it has no header");

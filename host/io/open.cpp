@@ -29,9 +29,8 @@ class FileSource final : public Source {
   std::vector<Split> splits(const ScanRequest& request) override {
     std::vector<Split> splits = reader_->splits(request);
     for (Split& split : splits) {
-      split.next = [subject = "cannot read " + name_, alive = reader_, inner = std::move(split.next)] {
-        return about(subject, std::cref(inner));
-      };
+      split.next = [subject = "cannot read " + name_, alive = reader_,
+                    inner = std::move(split.next)] { return about(subject, std::cref(inner)); };
     }
     return splits;
   }

@@ -26,15 +26,19 @@ inline constexpr std::size_t miniblocks = 4;
 inline constexpr std::size_t block = miniblock * miniblocks;
 
 /// The most that `encode` touches.
-constexpr std::size_t bound(std::size_t values) { return (values / block + 1) * (block * 8 + 16) + 64; }
+constexpr std::size_t bound(std::size_t values) {
+  return (values / block + 1) * (block * 8 + 16) + 64;
+}
 
 inline std::uint8_t* put_zigzag(std::uint8_t* out, std::int64_t value) {
-  return put_varint(out, static_cast<std::uint64_t>(value) << 1 ^ static_cast<std::uint64_t>(value >> 63));
+  return put_varint(
+      out, static_cast<std::uint64_t>(value) << 1 ^ static_cast<std::uint64_t>(value >> 63));
 }
 
 /// A whole word is stored at every step, and the position moves on by its finished bytes.
 template <class Word>
-std::uint8_t* pack(std::uint8_t* out, std::span<const Word, miniblock> values, std::uint8_t& width) {
+std::uint8_t* pack(std::uint8_t* out, std::span<const Word, miniblock> values,
+                   std::uint8_t& width) {
   Word all = 0;
   for (const Word value : values) all |= value;
   const unsigned bits = std::bit_width(all);

@@ -36,7 +36,8 @@ arrow::ArrayVector cut_pages(const arrow::ChunkedArray& column) {
   BlockSize size{0, 0};
   for (const ArrayPtr& chunk : column.chunks()) {
     small.push_back(chunk);
-    size = {size.rows + chunk->length(), size.bytes + byte_size(*chunk->data(), 0, chunk->length())};
+    size = {size.rows + chunk->length(),
+            size.bytes + byte_size(*chunk->data(), 0, chunk->length())};
     if (!size.reaches(least_page) && &chunk != &column.chunks().back()) continue;
     add(add, flatten(std::exchange(small, {}), column.type()));
     size = {0, 0};
@@ -85,18 +86,22 @@ std::uint8_t* put_text(std::uint8_t* out, const arrow::ArrayData& values) {
     lengths[row] = static_cast<std::int32_t>(offsets[row + 1] - offsets[row]);
   }
   out = delta::encode<std::int32_t>(out, lengths);
-  return std::copy_n(values.GetValues<std::uint8_t>(2, offsets[0]), offsets[values.length] - offsets[0], out);
+  return std::copy_n(values.GetValues<std::uint8_t>(2, offsets[0]),
+                     offsets[values.length] - offsets[0], out);
 }
 
-std::uint8_t* put_values(std::uint8_t* out, const arrow::ArrayData& values, Encoding::type encoding) {
+std::uint8_t* put_values(std::uint8_t* out, const arrow::ArrayData& values,
+                         Encoding::type encoding) {
   if (arrow::is_binary_like(values.type->id())) return put_text<std::int32_t>(out, values);
   if (arrow::is_large_binary_like(values.type->id())) return put_text<std::int64_t>(out, values);
   const std::int64_t width = values.type->byte_width();
   if (encoding == Encoding::PLAIN) {
-    return std::copy_n(values.GetValues<std::uint8_t>(1, values.offset * width), values.length * width, out);
+    return std::copy_n(values.GetValues<std::uint8_t>(1, values.offset * width),
+                       values.length * width, out);
   }
-  return width == 4 ? delta::encode(out, std::span(values.GetValues<std::int32_t>(1), values.length))
-                    : delta::encode(out, std::span(values.GetValues<std::int64_t>(1), values.length));
+  return width == 4
+             ? delta::encode(out, std::span(values.GetValues<std::int32_t>(1), values.length))
+             : delta::encode(out, std::span(values.GetValues<std::int64_t>(1), values.length));
 }
 
 BufferPtr encode_page(const arrow::Array& page, const arrow::Array& values, bool optional,
@@ -107,15 +112,16 @@ BufferPtr encode_page(const arrow::Array& page, const arrow::Array& values, bool
     throw Error(ErrorKind::limit, "a value is larger than a Parquet page can be");
   }
   const Vector<std::uint8_t> bytes(bound);
-  std::uint8_t* const end =
-      put_values(optional ? put_levels(bytes.data(), page) : bytes.data(), *values.data(), encoding);
+  std::uint8_t* const end = put_values(optional ? put_levels(bytes.data(), page) : bytes.data(),
+                                       *values.data(), encoding);
   return arrow::SliceBuffer(bytes.buffer(), 0, end - bytes.data());
 }
 
 BufferPtr compressed(arrow::util::Codec& codec, std::span<const std::uint8_t> bytes) {
   const Vector<std::uint8_t> out(codec.MaxCompressedLen(std::ssize(bytes), bytes.data()));
-  return arrow::SliceBuffer(out.buffer(), 0,
-                            unwrap(codec.Compress(std::ssize(bytes), bytes.data(), std::ssize(out), out.data())));
+  return arrow::SliceBuffer(
+      out.buffer(), 0,
+      unwrap(codec.Compress(std::ssize(bytes), bytes.data(), std::ssize(out), out.data())));
 }
 
 /// Tries the end of a page. One too small to tell by is cheap to compress anyway.
@@ -149,18 +155,24 @@ ColumnChunk write_pages(const arrow::ChunkedArray& column, const parquet::Column
                         ColumnEncoding choice, arrow::Compression::type codec_type) {
   const bool optional = leaf.max_definition_level() > 0;
   if (!optional && column.null_count() > 0) {
-    throw Error(ErrorKind::bad_data, "column " + quote(leaf.name()) + " is declared not null, but holds a null");
+    throw Error(ErrorKind::bad_data,
+                "column " + quote(leaf.name()) + " is declared not null, but holds a null");
   }
-  Encoding::type encoding = choice == ColumnEncoding::delta ? Encoding::DELTA_BINARY_PACKED : Encoding::PLAIN;
-  if (leaf.physical_type() == parquet::Type::BYTE_ARRAY) encoding = Encoding::DELTA_LENGTH_BYTE_ARRAY;
+  Encoding::type encoding =
+      choice == ColumnEncoding::delta ? Encoding::DELTA_BINARY_PACKED : Encoding::PLAIN;
+  if (leaf.physical_type() == parquet::Type::BYTE_ARRAY)
+    encoding = Encoding::DELTA_LENGTH_BYTE_ARRAY;
 
   const arrow::ArrayVector pages = cut_pages(column);
   std::int64_t bytes = 0;
-  for (const ArrayPtr& page : pages) bytes += byte_size(*page->data(), 0, page->length()) + page->length() / 8 + 64;
+  for (const ArrayPtr& page : pages)
+    bytes += byte_size(*page->data(), 0, page->length()) + page->length() / 8 + 64;
   const auto memory = unwrap(arrow::io::BufferOutputStream::Create(bytes));
   // It only frames the pages: they come compressed, and the chunk is described below.
-  const auto unused = parquet::ColumnChunkMetaDataBuilder::Make(parquet::default_writer_properties(), &leaf);
-  const auto framer = parquet::PageWriter::Open(memory, arrow::Compression::UNCOMPRESSED, unused.get());
+  const auto unused =
+      parquet::ColumnChunkMetaDataBuilder::Make(parquet::default_writer_properties(), &leaf);
+  const auto framer =
+      parquet::PageWriter::Open(memory, arrow::Compression::UNCOMPRESSED, unused.get());
 
   ColumnChunk chunk{.pages = nullptr, .values = column.length(), .codec = codec_type};
   auto codec = unwrap(arrow::util::Codec::Create(codec_type));
@@ -173,9 +185,10 @@ ColumnChunk write_pages(const arrow::ChunkedArray& column, const parquet::Column
       codec = nullptr;
       chunk.codec = arrow::Compression::UNCOMPRESSED;
     }
-    chunk.uncompressed_bytes += framer->WriteDataPage(parquet::DataPageV1(
-        codec ? compressed(*codec, body->span_as<std::uint8_t>()) : body,
-        static_cast<std::int32_t>(page->length()), encoding, Encoding::RLE, Encoding::RLE, body->size()));
+    chunk.uncompressed_bytes += framer->WriteDataPage(
+        parquet::DataPageV1(codec ? compressed(*codec, body->span_as<std::uint8_t>()) : body,
+                            static_cast<std::int32_t>(page->length()), encoding, Encoding::RLE,
+                            Encoding::RLE, body->size()));
     ++chunk.data_pages[encoding];
   }
   chunk.pages = unwrap(memory->Finish());

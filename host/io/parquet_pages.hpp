@@ -1,5 +1,5 @@
-// Writes the pages of a flat column straight from Arrow's buffers. Arrow's column writer spends more
-// time on definition levels, statistics and copies than compression takes.
+// Writes the pages of a flat column straight from Arrow's buffers. Arrow's column writer spends
+// more time on definition levels, statistics and copies than compression takes.
 #pragma once
 
 #include <arrow/chunked_array.h>

@@ -99,7 +99,8 @@ class ParquetReader final : public FileReader {
 
   std::int64_t rows_in(int group) const {
     const std::int64_t rows = metadata_->RowGroup(group)->num_rows();
-    if (rows < 0 || rows > std::int64_t{1} << 40) throw Error(ErrorKind::bad_data, "its footer is damaged");
+    if (rows < 0 || rows > std::int64_t{1} << 40)
+      throw Error(ErrorKind::bad_data, "its footer is damaged");
     return rows;
   }
 

@@ -25,7 +25,8 @@ void number_extremes(EncodedStatistics& statistics, const ArrayVector& arrays) {
   T most = least;
   for (const ArrayPtr& array : arrays) {
     for (const T value : std::span(array->data()->GetValues<T>(1), array->length())) {
-      if (value >= least && value <= most) [[likely]] continue;
+      if (value >= least && value <= most) [[likely]]
+        continue;
       if (!(value < least || value > most)) return;  // NaN
       (value < least ? least : most) = value;
     }
@@ -49,7 +50,8 @@ Prefix prefix_of(std::string_view text, const char* readable_end) {
   if (readable_end - text.data() >= 16) {
     std::memcpy(words.data(), text.data(), 16);
   } else {
-    std::copy_n(text.data(), std::min<std::size_t>(text.size(), 16), reinterpret_cast<char*>(words.data()));
+    std::copy_n(text.data(), std::min<std::size_t>(text.size(), 16),
+                reinterpret_cast<char*>(words.data()));
   }
   const Prefix all = Prefix{__builtin_bswap64(words[0])} << 64 | __builtin_bswap64(words[1]);
   return text.size() >= 16 ? all : all & ~(~Prefix{0} >> (8 * text.size()));
@@ -88,8 +90,9 @@ void set_extremes(EncodedStatistics& statistics, const ArrayVector& values) {
     case Type::UINT32: return number_extremes<std::uint32_t>(statistics, values);
     case Type::UINT64: return number_extremes<std::uint64_t>(statistics, values);
     default:
-      return values[0]->type()->byte_width() == 4 ? number_extremes<std::int32_t>(statistics, values)
-                                                  : number_extremes<std::int64_t>(statistics, values);
+      return values[0]->type()->byte_width() == 4
+                 ? number_extremes<std::int32_t>(statistics, values)
+                 : number_extremes<std::int64_t>(statistics, values);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <arrow/io/memory.h>
 #include <arrow/table.h>
 #include <arrow/util/compression.h>
+#include <parquet/arrow/schema.h>
 #include <parquet/arrow/writer.h>
 #include <parquet/file_writer.h>
 
@@ -15,14 +16,18 @@ namespace {
 using Codec = arrow::Compression;
 
 Codec::type codec_named(const std::string& name) {
-  const std::map<std::string, Codec::type> codecs = {
-      {"snappy", Codec::SNAPPY}, {"zstd", Codec::ZSTD}, {"gzip", Codec::GZIP},
-      {"brotli", Codec::BROTLI}, {"lz4", Codec::LZ4},   {"none", Codec::UNCOMPRESSED},
-      {"uncompressed", Codec::UNCOMPRESSED}};
+  const std::map<std::string, Codec::type> codecs = {{"snappy", Codec::SNAPPY},
+                                                     {"zstd", Codec::ZSTD},
+                                                     {"gzip", Codec::GZIP},
+                                                     {"brotli", Codec::BROTLI},
+                                                     {"lz4", Codec::LZ4},
+                                                     {"none", Codec::UNCOMPRESSED},
+                                                     {"uncompressed", Codec::UNCOMPRESSED}};
   const auto codec = codecs.find(name);
   if (codec == codecs.end() || !arrow::util::Codec::IsAvailable(codec->second)) {
-    throw Error(ErrorKind::wrong_call, "--compression " + quote(name) +
-                                           " is not available. Try snappy, zstd, gzip, brotli, lz4 or none");
+    throw Error(ErrorKind::wrong_call,
+                "--compression " + quote(name) +
+                    " is not available. Try snappy, zstd, gzip, brotli, lz4 or none");
   }
   return codec->second;
 }
@@ -35,7 +40,8 @@ struct SmallFile {
   SmallFile(const arrow::Table& table, Codec::type codec, bool dictionaries) {
     parquet::WriterProperties::Builder builder;
     builder.compression(codec)->max_row_group_length(table.num_rows() + 1);
-    builder.disable_write_page_index()->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
+    builder.disable_write_page_index()->set_size_statistics_level(
+        parquet::SizeStatisticsLevel::None);
     if (!dictionaries) builder.disable_dictionary();
     const auto memory = unwrap(arrow::io::BufferOutputStream::Create());
     const auto writer = unwrap(parquet::arrow::FileWriter::Open(
@@ -58,7 +64,8 @@ struct SmallFile {
                       .values = from->num_values(),
                       .codec = from->compression()};
     for (const auto& [kind, encoding, count] : from->encoding_stats()) {
-      (kind == parquet::PageType::DICTIONARY_PAGE ? chunk.dictionary_pages : chunk.data_pages)[encoding] = count;
+      (kind == parquet::PageType::DICTIONARY_PAGE ? chunk.dictionary_pages
+                                                  : chunk.data_pages)[encoding] = count;
     }
     if (const auto statistics = from->encoded_statistics()) chunk.statistics = *statistics;
     return chunk;
@@ -73,7 +80,8 @@ void describe(ColumnChunk chunk, std::int64_t offset, parquet::ColumnChunkMetaDa
   const bool has_dictionary = chunk.dictionary_bytes > 0;
   to.Finish(chunk.values, has_dictionary ? offset : 0, -1, offset + chunk.dictionary_bytes,
             chunk.pages->size(), chunk.uncompressed_bytes, has_dictionary,
-            has_dictionary && chunk.data_pages.size() > 1, chunk.dictionary_pages, chunk.data_pages);
+            has_dictionary && chunk.data_pages.size() > 1, chunk.dictionary_pages,
+            chunk.data_pages);
 }
 
 class ParquetWriter final : public Writer {
@@ -100,8 +108,10 @@ class ParquetWriter final : public Writer {
         chunks.push_back(write_pages(column, leaf, encoding, codec_));
         continue;
       }
-      const SmallFile file(*unwrap(table->SelectColumns({i})), codec_, encoding == ColumnEncoding::dictionary);
-      for (int part = 0; part < file.footer->num_columns(); ++part) chunks.push_back(file.chunk(part));
+      const SmallFile file(*unwrap(table->SelectColumns({i})), codec_,
+                           encoding == ColumnEncoding::dictionary);
+      for (int part = 0; part < file.footer->num_columns(); ++part)
+        chunks.push_back(file.chunk(part));
     }
     return [this, chunks = std::move(chunks), rows = table->num_rows()] { append(chunks, rows); };
   }
@@ -136,7 +146,20 @@ class ParquetWriter final : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> parquet_writer(Output& out, SchemaPtr schema, const std::string& compression) {
+std::unique_ptr<Writer> parquet_writer(Output& out, SchemaPtr schema,
+                                       const std::string& compression) {
+  for (const auto& field : schema->fields()) {
+    parquet::schema::NodePtr node;
+    if (parquet::arrow::FieldToNode(field, *parquet::default_writer_properties(),
+                                    *parquet::default_arrow_writer_properties(), &node)
+            .ok()) {
+      continue;
+    }
+    throw Error(ErrorKind::wrong_call,
+                "Parquet has no type for column " + quote(field->name()) + " (" +
+                    field->type()->ToString() +
+                    "). Write an .arrow file, or leave it out with --select");
+  }
   return std::make_unique<ParquetWriter>(out, std::move(schema), codec_named(compression));
 }
 

@@ -13,8 +13,9 @@ Columns finish(const Side& side, std::vector<Flattener> parts, const ColumnList&
                const Workers& workers, const Limits& limits) {
   Columns flat{.arrays = arrow::ArrayVector(side.source->schema()->num_fields())};
   for (std::size_t i = 0; i < read.size(); ++i) {
-    flat.arrays[read[i]] = about("column " + quote(side.field(read[i]).name()) + " of " + side.label(),
-                                 [&] { return std::move(parts[i]).finish(workers, limits); });
+    flat.arrays[read[i]] =
+        about("column " + quote(side.field(read[i]).name()) + " of " + side.label(),
+              [&] { return std::move(parts[i]).finish(workers, limits); });
     flat.rows = flat.arrays[read[i]]->length();
   }
   return flat;

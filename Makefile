@@ -1,0 +1,50 @@
+# Shortcuts over CMakePresets.json. Each installs what it needs.
+.PHONY: all full demo test sanitize lint format bench bundle clean
+.NOTPARALLEL:
+
+JOBS ?= $(shell nproc)
+export CMAKE_BUILD_PARALLEL_LEVEL = $(JOBS)
+export CTEST_PARALLEL_LEVEL = $(JOBS)
+
+all: ## build/tenon and build/libtenon.a
+	@scripts/install-deps build
+	cmake --preset default
+	cmake --build build --target tenon_command make_samples
+
+full: ## also the tests, the examples and the benchmarks
+	@scripts/install-deps build test
+	cmake --preset full
+	cmake --build build
+
+demo: all ## make two Parquet files, and join them
+	@scripts/demo
+
+test: full
+	ctest --preset full
+
+sanitize: ## the host tests under ASan and UBSan
+	@scripts/install-deps build test
+	cmake --preset sanitize
+	cmake --build build/sanitize --target tenon_tests tenon_command
+	ctest --preset sanitize
+
+lint:
+	@scripts/install-deps build test lint
+	scripts/lint
+
+format:
+	@scripts/install-deps build lint
+	scripts/lint --fix
+
+bench: full
+	build/bench/tenon_bench
+	scripts/python bench/peers.py
+
+bundle: ## build/tenon-bundle.tar.xz, for a machine with a GPU and no network
+	@scripts/install-deps build test bundle
+	cmake --preset bundle
+	cmake --build build/bundle
+	scripts/bundle build/bundle build/tenon-bundle.tar.xz
+
+clean:
+	rm -rf build

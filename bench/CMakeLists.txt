@@ -1,0 +1,11 @@
+find_package(benchmark CONFIG REQUIRED)
+
+tenon_program(tenon_bench bench main.cpp steps.cpp workload.cpp)
+target_link_libraries(tenon_bench PRIVATE benchmark::benchmark)
+if(TENON_HAS_CUDA)
+  add_library(tenon_bench_baseline OBJECT thrust_join.cu)
+  tenon_compile_settings(tenon_bench_baseline)
+  target_include_directories(tenon_bench_baseline PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_sources(tenon_bench PRIVATE device.cpp $<TARGET_OBJECTS:tenon_bench_baseline>)
+  target_compile_definitions(tenon_bench PRIVATE TENON_HAS_CUDA)
+endif()

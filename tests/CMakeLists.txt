@@ -1,0 +1,48 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+tenon_program(tenon_tests tests
+  support/backends.cpp support/reference.cpp support/tables.cpp
+  engine/backend_test.cpp engine/flow_test.cpp
+  io/formats_test.cpp io/output_test.cpp io/parquet_test.cpp io/text_test.cpp
+  kernels/search_test.cpp
+  ops/columns_test.cpp ops/join_test.cpp ops/keys_test.cpp ops/payloads_test.cpp ops/running_test.cpp)
+if(TENON_HAS_CUDA)
+  target_sources(tenon_tests PRIVATE kernels/device_join_test.cpp)
+endif()
+tenon_precompile(tenon_tests gtest/gtest.h gmock/gmock.h random)
+target_compile_options(tenon_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+target_link_libraries(tenon_tests PRIVATE GTest::gmock_main TBB::tbb)
+
+# A test of the GPU has "Gpu" in its name. `launch` runs it under $TENON_GPU_LAUNCHER, if that is set.
+set(launch ${CMAKE_CURRENT_SOURCE_DIR}/launch)
+set_target_properties(tenon_tests PROPERTIES CROSSCOMPILING_EMULATOR ${launch})
+gtest_discover_tests(tenon_tests TEST_FILTER -*Gpu* NO_PRETTY_VALUES DISCOVERY_MODE POST_BUILD
+                     DISCOVERY_TIMEOUT 60)
+gtest_discover_tests(tenon_tests TEST_FILTER *Gpu* NO_PRETTY_VALUES DISCOVERY_MODE POST_BUILD
+                     DISCOVERY_TIMEOUT 60 PROPERTIES LABELS gpu)
+
+if(TENON_COMMAND)
+  function(tenon_gpu_test name)
+    add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/on-gpu $<TARGET_FILE:tenon_command> ${ARGN})
+    set_tests_properties(${name} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+  endfunction()
+  if(TENON_HAS_CUDA)
+    tenon_gpu_test(Example.Gpu $<TARGET_FILE:device_join>)
+    set_tests_properties(Example.Gpu PROPERTIES PASS_REGULAR_EXPRESSION "^.0, 1. .2, 1. \n$")
+  endif()
+
+  # Every benchmark checks its answer, so each is run once, small.
+  if(TENON_BENCHMARKS)
+    set(once $<TARGET_FILE:tenon_bench> --rows=5000 --benchmark_min_time=0)
+    add_test(NAME Benchmarks.Cpu COMMAND ${once} --benchmark_filter=^cpu/)
+    tenon_gpu_test(Benchmarks.Gpu ${once} --benchmark_filter=^gpu/)
+  endif()
+
+  add_test(NAME Command COMMAND ${PROJECT_SOURCE_DIR}/scripts/python -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+  set_tests_properties(Command PROPERTIES ENVIRONMENT TENON=$<TARGET_FILE:tenon_command>)
+  foreach(route find_package FetchContent)
+    add_test(NAME Package.${route} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${route} ${PROJECT_BINARY_DIR})
+    set_tests_properties(Package.${route} PROPERTIES LABELS package)
+  endforeach()
+endif()

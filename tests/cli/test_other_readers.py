@@ -1,0 +1,59 @@
+"""pyarrow, DuckDB and Polars read our Parquet pages back the same, and can trust the statistics."""
+
+import duckdb
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import pytest
+
+ROWS = 300_000
+
+
+@pytest.fixture
+def rows():
+    rng = np.random.default_rng(1)
+    holes = rng.random(ROWS) < 0.3
+    narrow = rng.integers(-(2**20), 2**20, ROWS)
+    spiked = {bits: narrow.astype(f"int{bits}") for bits in (32, 64)}
+    for bits, values in spiked.items():  # the widest steps, where a sample will not see them
+        values[[1000, 1001, 1002, 280_001]] = [-(2 ** (bits - 1)), 2 ** (bits - 1) - 1, -7, 2**30]
+    reals = rng.normal(size=ROWS)
+    reals[1001] = np.nan
+    text = pa.array(rng.integers(0, 10**9, ROWS), mask=holes).cast(pa.string())
+    return pa.table(
+        {
+            "k": np.arange(ROWS),
+            "spiked32": spiked[32],
+            "spiked64": spiked[64],
+            "holes": pa.array(narrow, mask=holes),
+            "late": pa.array(narrow, mask=np.arange(ROWS) < 100_000),
+            "unsigned": rng.integers(0, 2**64 - 1, ROWS, np.uint64),
+            "real": reals,
+            "time": pa.array(narrow, pa.timestamp("us"), mask=holes),
+            "text": pc.binary_join_element_wise("é", text, ""),
+            "few": pa.array(["a", "", "ccc"]).take(rng.integers(0, 3, ROWS)),
+            "list": pa.ListArray.from_arrays(np.arange(ROWS + 1, dtype=np.int32), narrow),
+        }
+    )
+
+
+@pytest.mark.parametrize("codec", ["snappy", "zstd", "lz4"])
+def test_other_readers_agree(tenon, rows, codec):
+    pq.write_table(rows, "in.parquet", row_group_size=70_000)
+    line = "join in.parquet in.parquet --on k --how semi --keep-order -o out.parquet"
+    tenon(f"{line} --compression {codec}")
+    wanted = pl.from_arrow(rows)
+    assert pl.from_arrow(pq.read_table("out.parquet")).equals(wanted)
+    assert pl.read_parquet("out.parquet").equals(wanted)
+    assert duckdb.sql("from 'out.parquet'").pl().equals(wanted)
+
+    for name in ["spiked32", "spiked64", "holes", "unsigned", "time", "text", "few"]:
+        for value in (wanted[name].min(), wanted[name].max()):
+            count = (wanted[name] == value).sum()
+            query = f"select count(*) from 'out.parquet' where {name} = ?"
+            assert duckdb.execute(query, [value]).fetchall() == [(count,)]
+            found = pl.scan_parquet("out.parquet").filter(pl.col(name) == value).collect()
+            assert len(found) == count
+    assert duckdb.sql("select count(*) from 'out.parquet' where real > 99").fetchall() == [(1,)]

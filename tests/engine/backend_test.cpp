@@ -1,0 +1,139 @@
+// The Backend seam: codes in, pairs out, at sizes around the kernels' tiles.
+#include "host/engine/backend.hpp"
+
+#include "kernels/portable/tiles.hpp"
+#include "tests/support/backends.hpp"
+#include "tests/support/tables.hpp"
+
+namespace tenon::test {
+namespace {
+
+using detail::Emit;
+using detail::LastPass;
+
+class Probing : public OnEachBackend {
+ protected:
+  void index(const Keys& keys, std::uint64_t domain, detail::Matching matching) {
+    ranges = nullptr;
+    built = nullptr;
+    if (!backend) backend = detail::choose_backend(GetParam(), {}, {});
+    built = backend->build({array_of(keys), domain}, matching, {});
+  }
+
+  void probe(const Keys& keys) { ranges = built->probe(detail::Codes(array_of(keys), 0).values); }
+
+  Pairs expand(std::uint64_t first, std::size_t count) const {
+    const detail::Pairs got = ranges->expand(first, count);
+    Pairs pairs;
+    for (std::size_t i = 0; i < got.size(); ++i) {
+      pairs.emplace_back(got.probe[i],
+                         got.build[i] == detail::no_row ? none : std::int64_t{got.build[i]});
+    }
+    return pairs;
+  }
+
+  /// A full join, with the probe side on the left.
+  void expect_full_join(const Keys& left, const Keys& right, std::uint64_t domain) {
+    index(right, domain, {Emit::pairs_or_padding, LastPass::unmatched, true});
+    probe(left);
+    Pairs got = expand(0, ranges->pairs());
+    for (const detail::Row row : built->last_pass()) got.emplace_back(none, row);
+    ASSERT_EQ(got, rows_for(How::full, equal_keys(left, right), left.size(), right.size()));
+  }
+
+  Keys below(std::size_t rows, std::int64_t values, std::int64_t step = 1) {
+    Keys keys(rows);
+    for (Key& key : keys) key = static_cast<std::int64_t>(random() % values) * step;
+    return keys;
+  }
+
+  std::mt19937_64 random{1};
+  std::unique_ptr<detail::Backend> backend;
+  std::unique_ptr<detail::Index> built;
+  std::unique_ptr<detail::Ranges> ranges;
+};
+
+TENON_ON_EACH_BACKEND(Backend, Probing);
+
+TEST_P(Backend, MergesAroundATile) {
+  constexpr std::size_t tile = kernels::match_tile;
+  for (const std::int64_t step : {std::int64_t{1}, std::int64_t{1} << 40}) {
+    for (const std::size_t total : {tile - 1, tile, tile + 1, 2 * tile, 2 * tile + 1}) {
+      for (const std::size_t build : {std::size_t{1}, total / 2, total - 1}) {
+        SCOPED_TRACE(testing::Message() << build << " of " << total << ", step " << step);
+        expect_full_join(below(total - build, 1500, step), below(build, 1500, step), 1500 * step);
+      }
+    }
+  }
+}
+
+TEST_P(Backend, GroupsThatSpanTiles) {
+  Keys many = below(3 * kernels::match_tile, 3, 2);
+  many.push_back(5);
+  const Keys few = {0, 1, 2, 2, 3, 5, 6};
+  expect_full_join(few, many, 7);
+  expect_full_join(many, few, 7);
+}
+
+TEST_P(Backend, CodesAroundAWordOf32Bits) {
+  for (const std::int64_t domain : {0xFFFFFFFEL, 0xFFFFFFFFL, 0x100000000L, 0x100000001L}) {
+    expect_full_join({domain - 1, 0, domain - 2, 1}, {domain - 1, 0, domain - 1}, domain);
+  }
+}
+
+TEST_P(Backend, AnyWindowOfThePairs) {
+  constexpr std::size_t tile = kernels::expand_tile;
+  Keys left = below(3000, 2000);
+  Keys right = below(1500, 2000);
+  right.insert(right.end(), 2 * tile + 3, left[1000]);
+  const Pairs all = equal_keys(left, right);
+  index(right, 2000, {Emit::pairs, LastPass::none, true});
+  probe(left);
+  ASSERT_EQ(ranges->pairs(), all.size());
+  ASSERT_GT(all.size(), 3 * tile);
+  for (const std::size_t count : {std::size_t{1}, tile - 1, tile, tile + 1, 2 * tile}) {
+    for (const std::size_t first : {std::size_t{0}, std::size_t{1}, tile, all.size() - count}) {
+      const auto wanted = std::span(all).subspan(first, count);
+      ASSERT_EQ(expand(first, count), Pairs(wanted.begin(), wanted.end()))
+          << count << " from " << first;
+    }
+  }
+}
+
+TEST_P(Backend, PairsPast32Bits) {
+  constexpr std::int64_t rows = 66'000;
+  index(Keys(rows, 0), 1, {Emit::pairs, LastPass::none, true});
+  probe(Keys(rows, 0));
+  ASSERT_EQ(ranges->pairs(), rows * rows);
+  for (const std::int64_t first :
+       {(std::int64_t{1} << 32) - 1000, 65'500 * rows - 1000, rows * rows - 2000}) {
+    Pairs wanted;
+    for (std::int64_t pair = first; pair < first + 2000; ++pair)
+      wanted.emplace_back(pair / rows, pair % rows);
+    EXPECT_EQ(expand(first, 2000), wanted);
+  }
+}
+
+TEST(AutomaticDevice, AsksForAGraphicsCardOnlyForLargeJobs) {
+  EXPECT_FALSE(
+      detail::repays_gpu({.build_rows = 10'000'000, .probe_rows = 10'000'000, .threads = 2}));
+  EXPECT_FALSE(
+      detail::repays_gpu({.build_rows = 1'000, .probe_rows = 1'000'000'000, .threads = 2}));
+  EXPECT_TRUE(
+      detail::repays_gpu({.build_rows = 50'000'000, .probe_rows = 50'000'000, .threads = 2}));
+  EXPECT_FALSE(
+      detail::repays_gpu({.build_rows = 50'000'000, .probe_rows = 50'000'000, .threads = 64}));
+}
+
+TEST(AutomaticDevice, TakesTheGpuForALargeJobThatFits) {
+  require_gpu();
+  if (IsSkipped() || HasFailure()) return;
+  const auto chosen = [](std::int64_t build_rows) {
+    return detail::choose_backend(Device::automatic, {build_rows, 100'000'000, 1}, {})->name();
+  };
+  EXPECT_THAT(chosen(5'000'000), testing::StartsWith("gpu"));
+  EXPECT_EQ(chosen(std::int64_t{1} << 40), "cpu");
+}
+
+}  // namespace
+}  // namespace tenon::test

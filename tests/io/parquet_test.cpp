@@ -1,0 +1,132 @@
+// Our own pages against Arrow's reader, and their statistics against Arrow's writer.
+#include <arrow/io/file.h>
+#include <parquet/arrow/writer.h>
+#include <parquet/file_reader.h>
+#include <parquet/statistics.h>
+
+#include "host/ops/join.hpp"
+#include "tests/support/backends.hpp"
+#include "tests/support/tables.hpp"
+
+namespace tenon::test {
+namespace {
+
+using detail::cast;
+using detail::check;
+using parquet::Encoding;
+
+void write_with_arrow(const Table& rows, const std::filesystem::path& path, std::int64_t group_rows,
+                      const std::shared_ptr<parquet::ArrowWriterProperties>& properties =
+                          parquet::default_arrow_writer_properties()) {
+  check(parquet::arrow::WriteTable(*rows, arrow::default_memory_pool(),
+                                   unwrap(arrow::io::FileOutputStream::Open(path)), group_rows,
+                                   parquet::default_writer_properties(), properties));
+}
+
+std::shared_ptr<parquet::FileMetaData> footer_of(const std::filesystem::path& path) {
+  return parquet::ParquetFileReader::OpenFile(path)->metadata();
+}
+
+/// Random values of `bits` bits; the last is as far from the rest as can be.
+Keys noise(std::mt19937_64& random, std::size_t rows, int bits, bool nulls) {
+  Keys keys(rows);
+  for (Key& key : keys) {
+    if (!nulls || random() % 3 != 0) key = static_cast<std::int64_t>(random()) >> (64 - bits);
+  }
+  keys.back() = std::numeric_limits<std::int64_t>::min() >> (bits > 32 ? 0 : 32);
+  return keys;
+}
+
+TEST(Parquet, PagesAndStatisticsAreRightAtEverySize) {
+  std::mt19937_64 random(1);
+  const Folder folder;
+  for (const std::size_t size : {1, 2, 64, 65, 66, 256, 257, 258, 5000, 70'000}) {
+    for (const bool nulls : {false, true}) {
+      SCOPED_TRACE(size);
+      const ArrayPtr narrow = array_of(noise(random, size, 20, nulls));
+      const ArrayPtr wide = array_of(noise(random, size, 64, nulls));
+      const ArrayPtr text = text_of(noise(random, size, 40, nulls));
+      const Table rows =
+          numbered("n", {{"narrow", narrow},
+                         {"wide", wide},
+                         {"mid", array_of(noise(random, size, 45, nulls))},
+                         {"i32", cast(narrow, arrow::int32())},
+                         {"u32", unwrap(cast(narrow, arrow::int32())->View(arrow::uint32()))},
+                         {"u64", unwrap(wide->View(arrow::uint64()))},
+                         {"real", cast(narrow, arrow::float64())},
+                         {"time", cast(narrow, arrow::timestamp(arrow::TimeUnit::NANO))},
+                         {"text", text},
+                         {"large", cast(text, arrow::large_binary())},
+                         {"with.dot", wide}});
+      write(*scan(chopped(rows, random)), folder / "ours.parquet");
+      ASSERT_TRUE(scan(open(folder / "ours.parquet"))->to_table()->Equals(*rows));
+
+      write_with_arrow(rows, folder / "theirs.parquet", rows->num_rows());
+      const auto ours = footer_of(folder / "ours.parquet");
+      const auto theirs = footer_of(folder / "theirs.parquet");
+      for (int i = 0; i < rows->num_columns(); ++i) {
+        EXPECT_TRUE(ours->RowGroup(0)->ColumnChunk(i)->statistics()->Equals(
+            *theirs->RowGroup(0)->ColumnChunk(i)->statistics()))
+            << rows->field(i)->name();
+      }
+    }
+  }
+}
+
+TEST(Parquet, EachColumnGetsItsOwnEncoding) {
+  std::mt19937_64 random(1);
+  const Folder folder;
+  const Table rows = numbered("n", {{"few", text_of(draw(random, 50'000, consecutive(0, 30)))},
+                                    {"noise", array_of(noise(random, 50'000, 64, false))},
+                                    {"names", text_of(noise(random, 50'000, 40, false))}});
+  write(*scan(rows), folder / "a.parquet");
+  const auto footer = footer_of(folder / "a.parquet");
+  const auto expect = [&](int column, Encoding::type encoding, arrow::Compression::type codec) {
+    EXPECT_THAT(footer->RowGroup(0)->ColumnChunk(column)->encodings(), testing::Contains(encoding));
+    EXPECT_EQ(footer->RowGroup(0)->ColumnChunk(column)->compression(), codec);
+  };
+  expect(0, Encoding::RLE_DICTIONARY, arrow::Compression::SNAPPY);
+  expect(1, Encoding::PLAIN, arrow::Compression::UNCOMPRESSED);
+  expect(2, Encoding::DELTA_LENGTH_BYTE_ARRAY, arrow::Compression::SNAPPY);
+  expect(3, Encoding::DELTA_BINARY_PACKED, arrow::Compression::SNAPPY);
+}
+
+TEST(Parquet, EveryCodecIsReadBack) {
+  std::mt19937_64 random(1);
+  const Folder folder;
+  const Table rows = numbered(
+      "n", {{"text", text_of(noise(random, 3000, 30, true))}, {"few", array_of(Keys(3000, 1))}});
+  for (const char* codec : {"snappy", "zstd", "gzip", "brotli", "lz4", "none"}) {
+    write(*scan(rows), folder / "a.parquet", {.compression = codec});
+    EXPECT_TRUE(scan(open(folder / "a.parquet"))->to_table()->Equals(*rows)) << codec;
+  }
+}
+
+TEST(Parquet, ManyRowGroupsGoInAndOut) {
+  std::mt19937_64 random(1);
+  const Folder folder;
+  const Keys keys = draw(random, 2000, consecutive(0, 3000), false);
+  write_with_arrow(numbered("l", {{"k", array_of(keys)}}), folder / "l.parquet", 37);
+  write_with_arrow(numbered("r", {{"k", array_of(keys)}}), folder / "r.parquet", 301);
+  write(*detail::join_within(tiny_limits(), open(folder / "l.parquet"), open(folder / "r.parquet"),
+                             {.on = {"k"}, .how = How::full, .keep_order = true}, {}),
+        folder / "out.parquet");
+  EXPECT_GT(footer_of(folder / "out.parquet")->num_row_groups(), 10);
+  EXPECT_EQ(pairs_in(scan(open(folder / "out.parquet"))->to_table()),
+            rows_for(How::full, equal_keys(keys, keys), 2000, 2000));
+}
+
+TEST(Parquet, LegacyTimestampsNeverWrap) {
+  const Folder folder;
+  const auto legacy =
+      parquet::ArrowWriterProperties::Builder().enable_deprecated_int96_timestamps()->build();
+  for (const ArrayPtr& times :
+       {array(arrow::timestamp(arrow::TimeUnit::MICRO), R"(["9999-12-31", null, "0001-01-01"])"),
+        array(arrow::timestamp(arrow::TimeUnit::NANO), "[1]")}) {
+    write_with_arrow(table({{"t", times}}), folder / "a.parquet", 10, legacy);
+    EXPECT_EQ(shown(scan(open(folder / "a.parquet"))->to_table()), shown(table({{"t", times}})));
+  }
+}
+
+}  // namespace
+}  // namespace tenon::test

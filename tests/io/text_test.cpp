@@ -1,0 +1,122 @@
+// Text in, and text out: types are guessed without losing a digit, and values stay apart.
+#include "tests/support/backends.hpp"
+#include "tests/support/tables.hpp"
+
+namespace tenon::test {
+namespace {
+
+Table read(const std::string& name, const std::string& content) {
+  const Folder folder;
+  return scan(open(folder.put(name, content)))->to_table();
+}
+
+std::string written(const std::string& name, const Table& rows) {
+  const Folder folder;
+  write(*scan(rows), folder / name);
+  return folder.get(name);
+}
+
+std::string repeated(const std::string& line, int times) {
+  std::string all;
+  for (int i = 0; i < times; ++i) all += line;
+  return all;
+}
+
+TEST(Csv, GuessesTypes) {
+  const std::vector<std::array<std::string, 3>> cases = {
+      {"1|-2|NA|", "int64", "1|-2|null|null"},
+      {"007|7", "string", "007|7"},
+      {"+1|2", "string", "+1|2"},
+      {"18446744073709551615|1", "uint64", "18446744073709551615|1"},
+      {"18446744073709551615|-1", "string", "18446744073709551615|-1"},
+      {"18446744073709551616", "string", "18446744073709551616"},
+      {"1|0.5|1e3|NULL|-Infinity", "double", "1|0.5|1000|null|-inf"},
+      {"9007199254740993|0.5", "string", "9007199254740993|0.5"},
+      {"0.123456789012345678901", "string", "0.123456789012345678901"},
+      {"1e999", "string", "1e999"},
+      {"NA|US|\"\"|", "string", "NA|US||null"},
+      {"true|FALSE", "bool", "true|false"},
+      {"2024-02-29|NA", "date32[day]", "2024-02-29|null"},
+      {"2023-02-29", "string", "2023-02-29"},
+      {"2024-01-02|9999-12-31 23:59:59.5", "timestamp[us]",
+       "2024-01-02 00:00:00.000000|9999-12-31 23:59:59.500000"},
+      {"2024-01-02T03:00:00.000000001+01:00", "timestamp[ns, tz=UTC]",
+       "2024-01-02 02:00:00.000000001Z"},
+      {"2024-01-02T03:00:00Z|2024-01-02T03:00:00", "string",
+       "2024-01-02T03:00:00Z|2024-01-02T03:00:00"},
+      {"|", "null", "null|null"}};
+  for (const auto& [fields, type, values] : cases) {
+    std::string text = "v,w\n";
+    for (const char c : fields + "|") text += c == '|' ? std::string(",0\n") : std::string(1, c);
+    const auto column = read("a.csv", text)->column(0);
+    std::string got;
+    for (const std::string& value : shown(*column)) got.append(value) += '|';
+    EXPECT_EQ(column->type()->ToString(), type) << fields;
+    EXPECT_EQ(got, values + "|");
+  }
+}
+
+TEST(Csv, SeesAChangeOfTypeInAnyRow) {
+  const Table rows = read("a.csv", repeated("12345678\n", 300'000) + "unknown\n");
+  EXPECT_EQ(shown(rows->Slice(299'998)), "12345678=12345678; 12345678=unknown");
+}
+
+TEST(Csv, AHeaderAloneIsAnEmptyTable) {
+  for (const char* text : {"a,b\n", "a,b"})
+    EXPECT_EQ(read("a.csv", text)->schema()->ToString(), "a: null\nb: null");
+}
+
+TEST(Csv, QuotesOnlyWhatNeedsIt) {
+  const Table rows =
+      table({{"a,b", strings(R"(["plain", "say \"hi\",\nbye", "", null])")},
+             {"x", array(arrow::float64(), "[1, 1e300, NaN, null]")},
+             {"list", array(arrow::list(arrow::utf8()), R"([["a", null], [], null, null])")}});
+  const std::string text = written("a.csv", rows);
+  EXPECT_EQ(text,
+            "\"a,b\",x,list\nplain,1.0,\"[\"\"a\"\",null]\"\n\"say "
+            "\"\"hi\"\",\nbye\",1e+300,[]\n\"\",NaN,\n,,\n");
+  EXPECT_TRUE(read("a.csv", text)->column(0)->Equals(rows->column(0)));
+}
+
+TEST(Csv, ALoneNullIsStillARow) {
+  EXPECT_EQ(shown(read("a.csv", written("a.csv", table({{"k", ints("[null, 1]")}})))),
+            "k=null; k=1");
+}
+
+TEST(JsonLines, WritesNestedValuesAndEscapes) {
+  const Table rows =
+      table({{"s\"", strings(R"(["a\"\\\n\u0001é"])")},
+             {"b", unwrap(array(arrow::int16(), "[16895]")->View(arrow::fixed_size_binary(2)))},
+             {"m", array(arrow::map(arrow::utf8(), arrow::boolean()), R"([[["k", true]]])")},
+             {"d", array(arrow::date32(), "[0]")},
+             {"n", ints("[null]")}});
+  EXPECT_EQ(
+      written("a.jsonl", rows),
+      R"({"s\"":"a\"\\\n\u0001é","b":"\\xFFA","m":[{"key":"k","value":true}],"d":"1970-01-01","n":null})"
+      "\n");
+}
+
+TEST(JsonLines, SeesFieldsAndTypesInAnyRow) {
+  const Table rows =
+      read("a.jsonl", repeated(R"({"v":1,"t":"2024-01-02T03:00:00Z","s":"2024-01-02"})"
+                               "\n",
+                               30'000) +
+                          "\n"
+                          R"({"w":[true],"v":0.5,"s":"soon"})");
+  EXPECT_EQ(rows->schema()->ToString(),
+            "v: double\nt: timestamp[us, tz=UTC]\ns: string\nw: list<item: bool>");
+  EXPECT_EQ(shown(unwrap(rows->Slice(29'999)->SelectColumns({0, 2}))),
+            "v=1 s=2024-01-02; v=0.5 s=soon");
+}
+
+TEST(JsonLines, RefusesToRoundAnInteger) {
+  EXPECT_THAT([] { read("a.jsonl", R"({"id":18446744073709551615})"); },
+              fails(ErrorKind::bad_data, "18446744073709551615"));
+  EXPECT_THAT([] { read("a.jsonl", R"({"v":[0.5,9007199254740993]})"); },
+              fails(ErrorKind::bad_data, "9007199254740993"));
+  EXPECT_EQ(read("a.jsonl", R"({"v":[1e30,9007199254740992],"s":"9007199254740993"})")->num_rows(),
+            1);
+}
+
+}  // namespace
+}  // namespace tenon::test

@@ -1,0 +1,127 @@
+// tenon::cuda::join, on keys in device memory.
+#include "kernels/runtime.hpp"
+#include "tenon/cuda/join.cuh"
+#include "tests/support/backends.hpp"
+#include "tests/support/reference.hpp"
+
+namespace tenon::test {
+namespace {
+
+using kernels::check;
+using kernels::DeviceArray;
+
+class GpuSpans : public testing::Test {
+ protected:
+  void SetUp() override {
+    require_gpu();
+    if (IsSkipped() || HasFailure()) return;
+    check(cudaStreamCreateWithFlags(&queue.stream, cudaStreamNonBlocking), "making a stream");
+  }
+
+  void TearDown() override {
+    held.clear();
+    if (queue.stream) check(cudaStreamDestroy(queue.stream), "ending a stream");
+  }
+
+  template <class T>
+  std::span<const T> upload(const std::vector<T>& values) {
+    const auto& bytes = held.emplace_back(values.size() * sizeof(T), queue);
+    check(cudaMemcpyAsync(bytes.data(), values.data(), bytes.size(), cudaMemcpyHostToDevice,
+                          queue.stream),
+          "copying");
+    queue.wait();
+    return {reinterpret_cast<const T*>(bytes.data()), values.size()};
+  }
+
+  template <class T>
+  cuda::Keys on_device(const Keys& keys) {
+    std::vector<T> values;
+    std::vector<std::uint8_t> validity((keys.size() + 7) / 8);
+    for (const Key& key : keys) {
+      validity[values.size() / 8] |= key.has_value() << values.size() % 8;
+      values.push_back(static_cast<T>(key.value_or(0)));
+    }
+    const bool has_nulls = std::ranges::count(keys, Key{}) > 0;
+    return {upload(values), has_nulls ? upload(validity).data() : nullptr};
+  }
+
+  std::vector<std::int64_t> download(const DeviceArray<std::uint32_t>& rows) const {
+    std::vector<std::uint32_t> host(rows.size());
+    check(cudaMemcpyAsync(host.data(), rows.data(), rows.span().size_bytes(),
+                          cudaMemcpyDeviceToHost, queue.stream),
+          "copying");
+    queue.wait();
+    std::vector<std::int64_t> numbers(host.begin(), host.end());
+    std::ranges::replace(numbers, cuda::no_row, none);
+    return numbers;
+  }
+
+  Pairs pairs_of(const cuda::Matches& matches, bool has_right) const {
+    Pairs pairs;
+    constexpr std::uint64_t piece = 700;
+    for (std::uint64_t first = 0; first < matches.size(); first += piece) {
+      const DeviceArray<std::uint32_t> left(std::min(piece, matches.size() - first), queue);
+      const DeviceArray<std::uint32_t> right(has_right ? left.size() : 0, queue);
+      matches.write(first, left.span(), right.span());
+      const auto lefts = download(left);
+      const auto rights = download(right);
+      for (std::size_t i = 0; i < lefts.size(); ++i)
+        pairs.emplace_back(lefts[i], has_right ? rights[i] : none);
+    }
+    return pairs;
+  }
+
+  template <class T>
+  void expect_join(const Keys& left, const Keys& right) {
+    const Pairs matches = equal_keys(left, right);
+    const cuda::Keys a = on_device<T>(left);
+    const cuda::Keys b = on_device<T>(right);
+    for (const How how : all_hows) {
+      const bool has_right = how != How::semi && how != How::anti;
+      const Pairs wanted = rows_for(how, matches, left.size(), right.size());
+      ASSERT_EQ(pairs_of(cuda::join(a, b, {how, true}, queue.stream), has_right), wanted);
+      ASSERT_EQ(sorted(pairs_of(cuda::join(a, b, {how, false}, queue.stream), has_right)),
+                sorted(wanted));
+    }
+  }
+
+  kernels::Queue queue;
+  std::vector<DeviceArray<std::byte>> held;
+  std::mt19937_64 random{1};
+};
+
+TEST_F(GpuSpans, JoinKeysOfEachType) {
+  const auto around_zero = consecutive(-200, 500);
+  const auto wide = scattered(random, 400);
+  expect_join<std::int32_t>(draw(random, 900, around_zero), draw(random, 400, around_zero));
+  expect_join<std::uint32_t>(draw(random, 300, around_zero), draw(random, 600, around_zero));
+  expect_join<std::int64_t>(draw(random, 300, around_zero), draw(random, 600, around_zero));
+  expect_join<std::uint64_t>(draw(random, 600, wide), draw(random, 300, wide));
+}
+
+TEST_F(GpuSpans, JoinEmptySides) {
+  expect_join<std::int64_t>({}, {});
+  expect_join<std::int64_t>({1}, {});
+  expect_join<std::int64_t>({}, {1, {}});
+  expect_join<std::int64_t>({{}, 0}, {{}});
+}
+
+TEST_F(GpuSpans, JoinKeysThatLeaveNoCodeFreeAtEitherEnd) {
+  expect_join<std::uint64_t>({0, -1, 5, {}, -2}, {-1, {}, 0});
+  expect_join<std::uint32_t>({0, -1, 5, {}, -2}, {-1, {}, 0});
+}
+
+TEST_F(GpuSpans, RefuseWrongCalls) {
+  const cuda::Keys keys = on_device<std::int32_t>({1, 2});
+  EXPECT_THAT([&] { cuda::join(keys, on_device<std::int64_t>({1}), {}, queue.stream); },
+              fails(ErrorKind::wrong_call, "same type"));
+  const cuda::Matches matches = cuda::join(keys, keys, {}, queue.stream);
+  const DeviceArray<std::uint32_t> two(2, queue);
+  EXPECT_THAT([&] { matches.write(1, two.span(), two.span()); },
+              fails(ErrorKind::wrong_call, "from row 1"));
+  EXPECT_THAT([&] { matches.write(0, two.span(), {}); },
+              fails(ErrorKind::wrong_call, "right_rows"));
+}
+
+}  // namespace
+}  // namespace tenon::test
