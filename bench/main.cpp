@@ -31,7 +31,7 @@ void add_all(std::int64_t rows) {
 }  // namespace
 }  // namespace tenon::bench
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
   constexpr std::string_view flag = "--rows=";
   const bool sized = argc == 2 && std::string_view(argv[1]).starts_with(flag);
@@ -43,4 +43,7 @@ int main(int argc, char** argv) {
   tenon::bench::add_all(rows);
   const std::size_t ran = benchmark::RunSpecifiedBenchmarks();
   return ran == 0 || tenon::bench::any_was_wrong() ? 1 : 0;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }

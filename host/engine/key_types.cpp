@@ -125,7 +125,7 @@ TypePtr type_holding_both(const TypePtr& left, const TypePtr& right) {
   const TypePtr b = plain_type(right);
   if (a->Equals(b) || a->id() == Type::NA || b->id() == Type::NA) return type_holding_both(a, b);
 
-  const TypePtr finer = nanoseconds_per_tick(*a) <= nanoseconds_per_tick(*b) ? a : b;
+  const TypePtr& finer = nanoseconds_per_tick(*a) <= nanoseconds_per_tick(*b) ? a : b;
   switch (family_of(a)) {
     case Family::integer:
     case Family::floating:

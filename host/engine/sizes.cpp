@@ -45,7 +45,7 @@ std::int64_t view_size(const ArrayData& array, std::int64_t first, std::int64_t 
 
 template <class Offset>
 std::int64_t longest_text(const ArrayData& array) {
-  const Offset* offsets = array.GetValues<Offset>(1);
+  const auto* offsets = array.GetValues<Offset>(1);
   Offset longest = 0;
   for (std::int64_t row = 0; row < array.length; ++row) {
     longest = std::max(longest, offsets[row + 1] - offsets[row]);

@@ -22,9 +22,10 @@ arrow::Result<BatchPtr> validated(arrow::Result<BatchPtr> batch) {
   return batch;
 }
 
-Reader read_stream(std::shared_ptr<arrow::io::InputStream> input, const ColumnList& columns) {
+Reader read_stream(const std::shared_ptr<arrow::io::InputStream>& input,
+                   const ColumnList& columns) {
   const Reader reader =
-      unwrap(arrow::ipc::RecordBatchStreamReader::Open(std::move(input), options_for(columns)));
+      unwrap(arrow::ipc::RecordBatchStreamReader::Open(input, options_for(columns)));
   return unwrap(arrow::RecordBatchReader::MakeFromIterator(
       arrow::MakeFunctionIterator([reader] { return validated(reader->Next()); }),
       reader->schema()));
@@ -80,8 +81,8 @@ std::unique_ptr<FileReader> ipc_reader(FilePtr file) {
   return std::make_unique<IpcReader>(std::move(file));
 }
 
-Reader ipc_stream(std::shared_ptr<arrow::io::InputStream> input) {
-  return read_stream(std::move(input), {});
+Reader ipc_stream(const std::shared_ptr<arrow::io::InputStream>& input) {
+  return read_stream(input, {});
 }
 
 }  // namespace tenon::detail

@@ -33,6 +33,6 @@ bool has_own_pages(const arrow::DataType& type);
 /// For such a type, in the plain or the delta encoding. Pages that the codec would not shrink are
 /// left uncompressed.
 ColumnChunk write_pages(const arrow::ChunkedArray& column, const parquet::ColumnDescriptor& leaf,
-                        ColumnEncoding encoding, arrow::Compression::type codec);
+                        ColumnEncoding choice, arrow::Compression::type codec_type);
 
 }  // namespace tenon::detail

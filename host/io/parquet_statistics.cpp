@@ -50,8 +50,7 @@ Prefix prefix_of(std::string_view text, const char* readable_end) {
   if (readable_end - text.data() >= 16) {
     std::memcpy(words.data(), text.data(), 16);
   } else {
-    std::copy_n(text.data(), std::min<std::size_t>(text.size(), 16),
-                reinterpret_cast<char*>(words.data()));
+    text.copy(reinterpret_cast<char*>(words.data()), 16);
   }
   const Prefix all = Prefix{__builtin_bswap64(words[0])} << 64 | __builtin_bswap64(words[1]);
   return text.size() >= 16 ? all : all & ~(~Prefix{0} >> (8 * text.size()));

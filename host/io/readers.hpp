@@ -26,7 +26,8 @@ std::unique_ptr<FileReader> csv_reader(FilePtr file, char delimiter);
 std::unique_ptr<FileReader> jsonl_reader(FilePtr file);
 /// Of either form of Arrow IPC: the file, or the stream.
 std::unique_ptr<FileReader> ipc_reader(FilePtr file);
-std::shared_ptr<arrow::RecordBatchReader> ipc_stream(std::shared_ptr<arrow::io::InputStream> input);
+std::shared_ptr<arrow::RecordBatchReader> ipc_stream(
+    const std::shared_ptr<arrow::io::InputStream>& input);
 
 inline constexpr std::string_view parquet_magic = "PAR1";
 inline constexpr std::string_view ipc_file_magic = "ARROW1";

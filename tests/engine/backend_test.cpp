@@ -69,7 +69,7 @@ TEST_P(Backend, MergesAroundATile) {
 
 TEST_P(Backend, GroupsThatSpanTiles) {
   Keys many = below(3 * kernels::match_tile, 3, 2);
-  many.push_back(5);
+  many.emplace_back(5);
   const Keys few = {0, 1, 2, 2, 3, 5, 6};
   expect_full_join(few, many, 7);
   expect_full_join(many, few, 7);

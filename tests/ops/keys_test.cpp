@@ -34,7 +34,7 @@ TEST_P(KeyRule, IntegersByValue) {
 }
 
 TEST_P(KeyRule, FloatsByValue) {
-  const TypePtr doubles = arrow::float64();
+  const TypePtr& doubles = arrow::float64();
   expect_matches(array(doubles, "[NaN, 0.0, null, Inf]"), array(doubles, "[-0.0, NaN, -Inf]"),
                  {{0, 1}, {1, 0}});
   expect_matches(array(doubles, "[NaN]"), unwrap(ints("[9221120237041090851, -1]")->View(doubles)),
