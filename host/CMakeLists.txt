@@ -1,7 +1,8 @@
 target_sources(tenon PRIVATE
   engine/backend.cpp engine/common.cpp engine/dictionary.cpp engine/flatten.cpp engine/flow.cpp
   engine/gather.cpp engine/key_encoder.cpp engine/key_types.cpp engine/key_values.cpp
-  engine/memory.cpp engine/result.cpp engine/run.cpp engine/scan.cpp engine/sizes.cpp
+  engine/memory.cpp
+  engine/merged_dictionary.cpp engine/result.cpp engine/run.cpp engine/scan.cpp engine/sizes.cpp
   engine/source.cpp engine/text.cpp engine/workers.cpp
   cpu/backend.cpp cpu/ranges.cpp
   ops/assembler.cpp ops/join.cpp ops/layout.cpp ops/scan.cpp ops/side.cpp ops/validate.cpp

@@ -1,12 +1,11 @@
 #include "host/engine/flatten.hpp"
 
 #include <arrow/array/concatenate.h>
-#include <arrow/compute/api_vector.h>
-#include <arrow/compute/cast.h>
 #include <arrow/util/bitmap_ops.h>
 
 #include <algorithm>
-#include <cstring>
+
+#include "host/engine/merged_dictionary.hpp"
 
 namespace tenon::detail {
 namespace {
@@ -104,10 +103,6 @@ TypePtr large_form(const arrow::DataType& type) {
   return is_text ? arrow::large_utf8() : arrow::large_binary();
 }
 
-const arrow::DictionaryArray& as_dictionary(const ArrayPtr& array) {
-  return static_cast<const arrow::DictionaryArray&>(*array);
-}
-
 }  // namespace
 
 ArrayPtr flatten(ArrayVector chunks, const TypePtr& type, const Workers& workers,
@@ -157,41 +152,6 @@ ArrayPtr Flattener::finish(const Workers& workers, const Limits& limits) && {
   for (ArrayVector& part : parts_) std::ranges::move(part, std::back_inserter(chunks));
   if (!placed_.empty()) return fixed_array(chunks, type_, placed_.buffer());
   return flatten(std::move(chunks), type_, workers, limits);
-}
-
-// Arrow's own unifier refuses dictionaries that hold a null.
-ArrayVector share_dictionary(ArrayVector chunks) {
-  ArrayVector dictionaries;
-  std::vector<std::size_t> dictionary_of;
-  for (const ArrayPtr& chunk : chunks) {
-    const ArrayPtr& dictionary = as_dictionary(chunk).dictionary();
-    if (dictionaries.empty() || !dictionaries.back()->Equals(dictionary)) {
-      dictionaries.push_back(dictionary);
-    }
-    dictionary_of.push_back(dictionaries.size() - 1);
-  }
-  if (dictionaries.size() < 2) return chunks;
-
-  const TypePtr type = chunks.front()->type();
-  const TypePtr& index_type = static_cast<const arrow::DictionaryType&>(*type).index_type();
-  const auto starts = starts_of(dictionaries, std::mem_fn(&arrow::Array::length));
-  const ArrayPtr encoded =
-      unwrap(arrow::compute::DictionaryEncode(unwrap(arrow::Concatenate(dictionaries))))
-          .make_array();
-  const ArrayPtr& values = as_dictionary(encoded).dictionary();
-  const auto renumbered = arrow::compute::Cast(*as_dictionary(encoded).indices(), index_type);
-  if (!renumbered.ok()) {
-    throw Error(ErrorKind::limit, "its dictionaries hold " + std::to_string(values->length()) +
-                                      " values in all, too many for indices of type " +
-                                      index_type->ToString() + ". Store it with wider indices");
-  }
-  for (std::size_t i = 0; i < chunks.size(); ++i) {
-    const ArrayPtr numbers = (*renumbered)->Slice(starts[dictionary_of[i]]);
-    const ArrayPtr indices =
-        unwrap(arrow::compute::Take(*numbers, *as_dictionary(chunks[i]).indices()));
-    chunks[i] = std::make_shared<arrow::DictionaryArray>(type, indices, values);
-  }
-  return chunks;
 }
 
 }  // namespace tenon::detail

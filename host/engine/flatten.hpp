@@ -31,7 +31,4 @@ class Flattener {
   Vector<std::uint8_t> placed_;
 };
 
-/// The same values over one dictionary, which starts with the distinct values of the first chunk's.
-arrow::ArrayVector share_dictionary(arrow::ArrayVector chunks);
-
 }  // namespace tenon::detail

@@ -163,7 +163,8 @@ Vector<std::uint64_t> KeyEncoder::encode(const arrow::ArrayVector& columns) cons
 }
 
 ArrayPtr KeyEncoder::compared_values(const ArrayPtr& column) const {
-  const bool to_convert = rules_.as_text && family_of(column->type()) != Family::bytes;
+  const bool to_convert =
+      rules_.as_text && (family_of(column->type()) != Family::bytes || is_uuid(*column->type()));
   return to_convert ? to_text(column) : plain_values(column);
 }
 

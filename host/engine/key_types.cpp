@@ -4,6 +4,7 @@
 #include <array>
 
 #include "host/engine/gather.hpp"
+#include "host/engine/text.hpp"
 
 namespace tenon::detail {
 namespace {
@@ -59,9 +60,6 @@ TypePtr number_holding(const TypePtr& a, const TypePtr& b) {
 }
 
 TypePtr bytes_holding(Type::type a, Type::type b) {
-  const auto is_text = [](Type::type id) {
-    return arrow::is_string(id) || id == Type::STRING_VIEW;
-  };
   const bool large = arrow::is_large_binary_like(a) || arrow::is_large_binary_like(b);
   if (is_text(a) && is_text(b)) return large ? arrow::large_utf8() : arrow::utf8();
   return large ? arrow::large_binary() : arrow::binary();
@@ -93,12 +91,17 @@ Family family_of(const TypePtr& type) {
   }
 }
 
+bool is_text(Type::type id) { return arrow::is_string(id) || id == Type::STRING_VIEW; }
+
 bool comparable(const TypePtr& a, const TypePtr& b) {
   const Family x = family_of(a);
   const Family y = family_of(b);
   const auto either = [&](Family family) { return x == family || y == family; };
   if (either(Family::nested)) return false;
   if (either(Family::null)) return true;
+  if ((is_uuid(*a) && is_text(plain_type(b)->id())) ||
+      (is_uuid(*b) && is_text(plain_type(a)->id())))
+    return false;
   if (either(Family::interval)) return plain_type(a)->Equals(plain_type(b));
   return x == y ||
          (either(Family::integer) && (either(Family::floating) || either(Family::decimal)));
@@ -118,8 +121,11 @@ std::int64_t nanoseconds_per_tick(const arrow::DataType& type) {
 }
 
 TypePtr type_holding_both(const TypePtr& left, const TypePtr& right) {
-  if (left->Equals(right) || right->id() == Type::NA) return left;
+  // Two dictionaries together may outgrow their indices.
+  if (left->Equals(right) && left->id() != Type::DICTIONARY) return left;
+  if (right->id() == Type::NA) return left;
   if (left->id() == Type::NA) return right;
+  if (left->Equals(right)) return plain_type(left);
   if (!comparable(left, right)) return nullptr;
   const TypePtr a = plain_type(left);
   const TypePtr b = plain_type(right);

@@ -24,6 +24,7 @@ enum class Family : std::uint8_t {
 /// Looks through dictionaries, runs and extension types.
 Family family_of(const TypePtr& type);
 
+bool is_text(arrow::Type::type id);
 bool comparable(const TypePtr& a, const TypePtr& b);
 
 /// The nanoseconds in one step of a date, time, timestamp or duration; 1 for any other type.

@@ -54,6 +54,9 @@ class Source {
   /// In row order.
   virtual std::vector<Split> splits(const ScanRequest& request) = 0;
 
+  /// The same rows, with a column whose type was guessed from text left as that text; else null.
+  virtual std::shared_ptr<Source> with_raw_text(int /*column*/) const { return nullptr; }
+
   /// Makes a stream hold one more batch, and so learn more of its extent. A stream that is held
   /// whole can be scanned again.
   virtual void look_ahead() {}

@@ -1,6 +1,7 @@
 #include "host/engine/text.hpp"
 
 #include <arrow/array/builder_binary.h>
+#include <arrow/extension_type.h>
 #include <arrow/scalar.h>
 
 #include <array>
@@ -47,7 +48,7 @@ Text float_text(const ArrayPtr& array) {
       return;
     }
     // Shortest digits, with an exponent only where plain notation would be long.
-    const bool plain = value == 0 || (std::abs(value) >= 1e-4 && std::abs(value) < 1e16);
+    const bool plain = value == 0 || (std::abs(value) >= 1e-4 && std::abs(value) < 1e15);
     std::array<char, 48> digits{};
     out.append(digits.data(),
                std::to_chars(digits.begin(), digits.end(), value,
@@ -68,6 +69,16 @@ Text binary_text(const ArrayPtr& array) {
         append_hex(out, "\\x", c);
       }
     }
+  });
+}
+
+Text uuid_text(const arrow::FixedSizeBinaryArray& uuids) {
+  return each_value(uuids, nullptr, [&](std::string& out, std::int64_t row) {
+    for (int i = 0; const char byte : uuids.GetView(row)) {
+      append_hex(out, i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", byte);
+      ++i;
+    }
+    for (char& c : out) c = static_cast<char>(std::tolower(c));
   });
 }
 
@@ -122,6 +133,11 @@ Text union_json(const arrow::UnionArray& unions) {
 
 }  // namespace
 
+bool is_uuid(const arrow::DataType& type) {
+  return type.id() == Type::EXTENSION &&
+         static_cast<const arrow::ExtensionType&>(type).extension_name() == "arrow.uuid";
+}
+
 void append_json_string(std::string& out, std::string_view text) {
   out += '"';
   for (const char c : text) {
@@ -141,6 +157,8 @@ void append_json_string(std::string& out, std::string_view text) {
 Text to_text(const ArrayPtr& array) {
   const ArrayPtr values = plain_values(array);
   const Type::type id = values->type_id();
+  if (is_uuid(*array->type()))
+    return uuid_text(static_cast<const arrow::FixedSizeBinaryArray&>(*values));
   if (arrow::is_nested(id)) {
     const Text json = to_json(values);
     return each_value(*values, nullptr,
@@ -179,7 +197,7 @@ Text to_json(const ArrayPtr& array) {
     case Type::DENSE_UNION: return union_json(static_cast<const arrow::UnionArray&>(*values));
     default: break;
   }
-  const Text text = to_text(values);
+  const Text text = to_text(is_uuid(*array->type()) ? array : values);
   const bool bare = id == Type::BOOL || arrow::is_numeric(id) || arrow::is_decimal(id);
   return each_value(*text, "null", [&](std::string& out, std::int64_t row) {
     if (bare) {

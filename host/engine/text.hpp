@@ -14,6 +14,9 @@ Text to_text(const ArrayPtr& array);
 /// Each value as a JSON value, `null` included. Floats may be `NaN`, `Infinity` or `-Infinity`.
 Text to_json(const ArrayPtr& array);
 
+/// Its text is the usual hexadecimal form, not its bytes.
+bool is_uuid(const arrow::DataType& type);
+
 void append_json_string(std::string& out, std::string_view text);
 
 }  // namespace tenon::detail

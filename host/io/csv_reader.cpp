@@ -24,25 +24,20 @@ class CsvReader final : public FileReader {
  public:
   CsvReader(FilePtr file, char delimiter)
       : file_(with_a_line_end(std::move(file))), delimiter_(delimiter) {
-    const NextBatch next = read_text({});
-    BatchPtr batch = next();
-    if (!batch || batch->num_rows() == 0) throw Error(ErrorKind::bad_data, "it has no header");
-    const arrow::ArrayVector header = batch->columns();
-
-    std::vector<TypeGuess> guesses(header.size());
-    bytes_.resize(header.size());
-    for (batch = batch->Slice(1); batch; batch = next()) {
-      rows_ += batch->num_rows();
-      for (int i = 0; i < batch->num_columns(); ++i) {
-        guesses[i].observe(as_strings(batch->column(i)));
-        bytes_[i] += byte_size(*batch->column_data(i), 0, batch->num_rows());
+    constexpr std::int32_t longest_line = 1 << 29;
+    while (true) {
+      try {
+        find_columns();
+        return;
+      } catch (const Error& error) {
+        // Arrow's word for a line that is longer than a block.
+        if (std::string_view(error.what()).find("straddl") == std::string_view::npos) throw;
+        if (block_bytes_ == longest_line)
+          throw Error(ErrorKind::limit,
+                      "a line is longer than 512 MiB, or a quote is never closed");
+        block_bytes_ *= 8;
       }
     }
-    arrow::FieldVector fields;
-    for (std::size_t i = 0; i < header.size(); ++i) {
-      fields.push_back(arrow::field(as_strings(header[i]).GetString(0), guesses[i].type()));
-    }
-    schema_ = arrow::schema(std::move(fields));
   }
 
   SchemaPtr schema() const override { return schema_; }
@@ -58,11 +53,56 @@ class CsvReader final : public FileReader {
     })};
   }
 
+  std::unique_ptr<FileReader> with_raw_text(int column) const override {
+    auto copy = std::make_unique<CsvReader>(*this);
+    copy->schema_ =
+        unwrap(schema_->SetField(column, schema_->field(column)->WithType(arrow::utf8())));
+    return copy;
+  }
+
  private:
+  void find_columns() {
+    const NextBatch next = read_text({});
+    BatchPtr last = next();
+    if (!last || last->num_rows() == 0) throw Error(ErrorKind::bad_data, "it has no header");
+    const arrow::ArrayVector header = last->columns();
+
+    std::vector<TypeGuess> guesses(header.size());
+    rows_ = 0;
+    bytes_.assign(header.size(), 0);
+    for (BatchPtr batch = last->Slice(1); batch; batch = next()) {
+      if (batch->num_rows() > 0) last = batch;
+      rows_ += batch->num_rows();
+      for (int i = 0; i < batch->num_columns(); ++i) {
+        guesses[i].observe(as_strings(batch->column(i)));
+        bytes_[i] += byte_size(*batch->column_data(i), 0, batch->num_rows());
+      }
+    }
+    require_closed_quote(as_strings(last->columns().back()).GetView(last->num_rows() - 1));
+    arrow::FieldVector fields;
+    for (std::size_t i = 0; i < header.size(); ++i) {
+      fields.push_back(arrow::field(as_strings(header[i]).GetString(0), guesses[i].type()));
+    }
+    schema_ = arrow::schema(std::move(fields));
+  }
+
+  /// Arrow lets an open quote take the rest of the file as its field.
+  void require_closed_quote(std::string_view last_field) const {
+    if (last_field.find_first_of("\r\n") == std::string_view::npos) return;
+    const std::int64_t size = unwrap(file_->GetSize());
+    const std::int64_t length = std::min<std::int64_t>(size, 4096);
+    const std::string tail = unwrap(file_->ReadAt(size - length, length))->ToString();
+    const std::size_t end = tail.find_last_not_of("\r\n");
+    if (end != std::string::npos && tail[end] == '"') return;
+    throw Error(ErrorKind::bad_data,
+                "a quote in row " + std::to_string(rows_ + 1) + " is never closed");
+  }
+
   /// Every field as text, the header's too: columns go by number, as names may repeat.
   NextBatch read_text(const ColumnList& columns) const {
     auto read = arrow::csv::ReadOptions::Defaults();
     read.use_threads = false;
+    read.block_size = block_bytes_;
     read.autogenerate_column_names = true;
     auto parse = arrow::csv::ParseOptions::Defaults();
     parse.delimiter = delimiter_;
@@ -92,6 +132,7 @@ class CsvReader final : public FileReader {
 
   FilePtr file_;
   char delimiter_;
+  std::int32_t block_bytes_ = 1 << 20;
   SchemaPtr schema_;
   std::int64_t rows_ = 0;
   std::vector<std::int64_t> bytes_;

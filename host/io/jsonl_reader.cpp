@@ -100,8 +100,9 @@ class JsonlReader final : public FileReader {
 
     arrow::FieldVector fields = stored_->fields();
     for (auto& field : fields) {
-      const TypePtr guess = guesses[field->name()].type();
-      if (arrow::is_temporal(guess->id())) field = field->WithType(guess);
+      const TypeGuess& guess = guesses[field->name()];
+      if (arrow::is_temporal(guess.type()->id()) && !guess.saw_missing())
+        field = field->WithType(guess.type());
     }
     schema_ = arrow::schema(std::move(fields));
   }
@@ -125,9 +126,15 @@ class JsonlReader final : public FileReader {
     return splits;
   }
 
+  std::unique_ptr<FileReader> with_raw_text(int column) const override {
+    auto copy = std::make_unique<JsonlReader>(*this);
+    copy->schema_ = unwrap(schema_->SetField(column, stored_->field(column)));
+    return copy;
+  }
+
  private:
   static std::string subject(const Block& block) {
-    return "counting rows from line " + std::to_string(block.first_line) + " as row 0";
+    return "at or after line " + std::to_string(block.first_line);
   }
 
   /// About a block of whole lines, and at least one.

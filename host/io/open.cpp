@@ -35,6 +35,11 @@ class FileSource final : public Source {
     return splits;
   }
 
+  SourcePtr with_raw_text(int column) const override {
+    auto reader = reader_->with_raw_text(column);
+    return reader ? std::make_shared<FileSource>(name_, std::move(reader)) : nullptr;
+  }
+
  private:
   std::string name_;
   std::shared_ptr<const FileReader> reader_;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "host/engine/merged_dictionary.hpp"
 #include "host/io/readers.hpp"
 
 namespace tenon::detail {
@@ -136,6 +137,10 @@ class ParquetReader final : public FileReader {
       if (!batch || batch->num_rows() > unread) {
         throw Error(ErrorKind::bad_data,
                     "a row group does not hold the rows that the footer gives it");
+      }
+      for (const ArrayPtr& column : batch->columns()) {
+        // The decoder does not check dictionary indices.
+        check(holds_dictionary(*column->type()) ? column->ValidateFull() : column->Validate());
       }
       check(batch->Validate());
       unread -= batch->num_rows();

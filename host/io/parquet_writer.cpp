@@ -7,6 +7,8 @@
 #include <parquet/arrow/writer.h>
 #include <parquet/file_writer.h>
 
+#include "host/engine/gather.hpp"
+#include "host/engine/merged_dictionary.hpp"
 #include "host/io/parquet_pages.hpp"
 #include "host/io/writers.hpp"
 
@@ -84,6 +86,25 @@ void describe(ColumnChunk chunk, std::int64_t offset, parquet::ColumnChunkMetaDa
             chunk.data_pages);
 }
 
+/// One column, as a table that Arrow can write and then read again.
+std::shared_ptr<arrow::Table> alone(const std::shared_ptr<arrow::Field>& field,
+                                    arrow::ArrayVector chunks) {
+  if (field->type()->id() == arrow::Type::DICTIONARY) {
+    // A row group is read as one dictionary, which must fit the index type.
+    if (field->type()->byte_width() < 4) {
+      chunks = about("column " + quote(field->name()), [&] { return share_dictionary(chunks); });
+    }
+    // Parquet's dictionaries cannot hold a null.
+    if (std::ranges::any_of(chunks, [](const ArrayPtr& chunk) {
+          return chunk->data()->dictionary->GetNullCount() > 0;
+        })) {
+      std::ranges::transform(chunks, chunks.begin(), plain_values);
+    }
+  }
+  const auto column = std::make_shared<arrow::ChunkedArray>(std::move(chunks));
+  return arrow::Table::Make(arrow::schema({field->WithType(column->type())}), {column});
+}
+
 class ParquetWriter final : public Writer {
  public:
   ParquetWriter(Output& out, SchemaPtr schema, Codec::type codec)
@@ -108,7 +129,7 @@ class ParquetWriter final : public Writer {
         chunks.push_back(write_pages(column, leaf, encoding, codec_));
         continue;
       }
-      const SmallFile file(*unwrap(table->SelectColumns({i})), codec_,
+      const SmallFile file(*alone(schema_->field(i), column.chunks()), codec_,
                            encoding == ColumnEncoding::dictionary);
       for (int part = 0; part < file.footer->num_columns(); ++part)
         chunks.push_back(file.chunk(part));

@@ -19,6 +19,8 @@ class FileReader {
   virtual std::int64_t bytes(int column) const = 0;
   /// The reader outlives the splits.
   virtual std::vector<Split> splits(const ScanRequest& request) const = 0;
+  /// See `Source`.
+  virtual std::unique_ptr<FileReader> with_raw_text(int /*column*/) const { return nullptr; }
 };
 
 std::unique_ptr<FileReader> parquet_reader(FilePtr file);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <limits>
 
 #include "host/engine/memory.hpp"
@@ -65,7 +66,9 @@ unsigned number_traits(std::string_view value) {
            (!minus && size >= sign_bit ? past_int64 : 0U);
   }
   double number = 0;
-  return parses(value, number) && !has_too_many_digits(digits) ? real : 0U;
+  if (!parses(value, number) || has_too_many_digits(digits)) return 0;
+  const bool spelt_out = digits.find_first_of("eE") == std::string_view::npos;
+  return real | (spelt_out && std::abs(number) >= 0x1p53 ? past_double : 0U);
 }
 
 unsigned time_traits(std::string_view value) {
@@ -116,6 +119,8 @@ TypePtr TypeGuess::type() const {
   if (only(zoned_time, span)) return arrow::timestamp(unit, "UTC");
   return arrow::utf8();
 }
+
+bool TypeGuess::saw_missing() const { return (seen_ & missing) != 0; }
 
 ArrayPtr parse_as(const ArrayPtr& values, const TypePtr& type) {
   if (type->id() == arrow::Type::STRING) return values;

@@ -11,6 +11,8 @@ class TypeGuess {
   void observe(const arrow::StringArray& values);
   /// The null type while there has been no value.
   TypePtr type() const;
+  /// Whether a value was `NA`, `NULL` or empty.
+  bool saw_missing() const;
 
  private:
   unsigned seen_ = 0;

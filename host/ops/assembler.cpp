@@ -13,6 +13,7 @@ namespace {
 /// Back from the form that `flatten` gave it, or on to a merged key's type.
 ArrayPtr as_type(const ArrayPtr& array, const TypePtr& type) {
   if (array->type()->Equals(type)) return array;
+  if (is_uuid(*array->type()) && is_text(type->id())) return cast(to_text(array), type);
   const ArrayPtr values = plain_values(array);
   if (values->type_id() == arrow::Type::NA) {
     return unwrap(arrow::MakeArrayOfNull(type, array->length()));

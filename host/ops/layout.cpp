@@ -121,9 +121,9 @@ void Layout::require_distinct_names() const {
   std::unordered_set<std::string_view> seen;
   for (const ResultColumn& column : columns_) {
     if (seen.insert(column.field->name()).second) continue;
-    throw Error(ErrorKind::wrong_call, "the result would have two columns named " +
-                                           quote(column.field->name()) +
-                                           ". Change --suffix or --select");
+    throw Error(ErrorKind::wrong_call,
+                "the result would have two columns named " + quote(column.field->name()) +
+                    ". Change --suffix or --select, or rename one in its input");
   }
 }
 

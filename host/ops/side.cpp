@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/engine/flatten.hpp"
+#include "host/engine/gather.hpp"
 #include "host/engine/key_types.hpp"
 #include "host/engine/scan.hpp"
 
@@ -78,6 +79,15 @@ Sides::Sides(const Input& left_input, const Input& right_input, const std::vecto
   for (const ColumnPair& key : on) {
     left.keys.push_back(left.column(key.left));
     right.keys.push_back(right.column(key.right));
+    const auto keep_text = [&](Side& side, const Side& other) {
+      const TypePtr& own = side.field(side.keys.back()).type();
+      const TypePtr& others = other.field(other.keys.back()).type();
+      if (!keys_as_text && (comparable(own, others) || !is_text(plain_type(others)->id()))) return;
+      if (SourcePtr raw = side.source->with_raw_text(side.keys.back()))
+        side.source = std::move(raw);
+    };
+    keep_text(left, right);
+    keep_text(right, left);
     const TypePtr& a = left.field(left.keys.back()).type();
     const TypePtr& b = right.field(right.keys.back()).type();
     if (keys_as_text || comparable(a, b)) continue;

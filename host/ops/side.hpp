@@ -42,7 +42,8 @@ struct Sides {
   Side left;
   Side right;
 
-  /// Finds the key columns, and refuses a pair that cannot be compared.
+  /// Finds the key columns, and refuses a pair that cannot be compared. A key from a text file that
+  /// is compared with text, or as text, is not parsed.
   Sides(const Input& left_input, const Input& right_input, const std::vector<ColumnPair>& on,
         bool keys_as_text);
 

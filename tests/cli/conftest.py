@@ -29,4 +29,5 @@ def tenon(tmp_path, monkeypatch):
     command = Tenon(tmp_path)
     command.put("a.csv", "k,v\n1,x\n2,y\n")
     command.put("b.csv", "id,v\n2,20\n3,30\n")
+    command.put("d.csv", "k\n2024-01-02\n")
     return command

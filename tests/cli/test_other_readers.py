@@ -57,3 +57,11 @@ def test_other_readers_agree(tenon, rows, codec):
             found = pl.scan_parquet("out.parquet").filter(pl.col(name) == value).collect()
             assert len(found) == count
     assert duckdb.sql("select count(*) from 'out.parquet' where real > 99").fetchall() == [(1,)]
+
+
+def test_other_readers_find_an_arrow_files_dictionary(tenon):
+    tags = pa.chunked_array([pa.array(part).dictionary_encode() for part in (["a"], ["b", "a"])])
+    pq.write_table(pa.table({"k": [1, 2, 2], "tag": tags}), "in.parquet", row_group_size=1)
+    tenon("join in.parquet a.csv --on k --keep-order -o out.arrow")
+    assert pa.ipc.open_file("out.arrow").read_all()["tag"].to_pylist() == ["a", "b", "a"]
+    assert pl.read_ipc("out.arrow")["tag"].to_list() == ["a", "b", "a"]

@@ -70,14 +70,26 @@ TEST(Formats, AnEmptyResultKeepsItsColumns) {
 
 TEST(Formats, DictionariesMayChangeBetweenBatches) {
   const Folder folder;
-  const auto column = std::make_shared<arrow::ChunkedArray>(
-      arrow::ArrayVector{dictionary(arrow::utf8(), "[1, 0]", R"(["a", "b"])"),
-                         dictionary(arrow::utf8(), "[0, null, 1]", R"(["c", "a"])")});
-  const Table rows =
-      arrow::Table::Make(arrow::schema({arrow::field("tag", column->type())}), {column});
+  arrow::RecordBatchVector batches;
+  for (const ArrayPtr& tags : {dictionary(arrow::utf8(), "[null]", "[]"),
+                               dictionary(arrow::utf8(), "[1, 0]", R"(["a", "b"])"),
+                               dictionary(arrow::utf8(), "[2, 0]", R"(["a", "b", "d"])"),
+                               dictionary(arrow::utf8(), "[0, null, 1]", R"(["c", "a"])")}) {
+    const ArrayPtr nested =
+        unwrap(arrow::StructArray::Make({tags}, std::vector<std::string>{"inner"}));
+    batches.push_back(unwrap(table({{"tag", tags}, {"nested", nested}})->CombineChunksToBatch()));
+  }
   for (const char* name : {"a.arrow", "a.arrows", "a.parquet"}) {
-    EXPECT_EQ(shown(written_and_read(rows, folder / name)), "tag=b; tag=a; tag=c; tag=null; tag=a")
-        << name;
+    const Table back =
+        written_and_read(unwrap(arrow::Table::FromRecordBatches(batches)), folder / name);
+    for (const Table flat = unwrap(back->Flatten()); const auto& column : flat->columns()) {
+      EXPECT_THAT(shown(*column),
+                  testing::ElementsAre("null", "b", "a", "d", "a", "c", "null", "a"))
+          << name;
+    }
+    EXPECT_EQ(written_and_read(back->Slice(0, 0), folder / name)->num_rows(), 0);
+    const Table with_null = table({{"tag", dictionary(arrow::utf8(), "[0, 1]", R"(["a", null])")}});
+    EXPECT_EQ(shown(written_and_read(with_null, folder / name)), "tag=a; tag=null");
   }
 }
 

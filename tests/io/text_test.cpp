@@ -1,4 +1,6 @@
 // Text in, and text out: types are guessed without losing a digit, and values stay apart.
+#include <arrow/extension/uuid.h>
+
 #include "tests/support/backends.hpp"
 #include "tests/support/tables.hpp"
 
@@ -33,6 +35,7 @@ TEST(Csv, GuessesTypes) {
       {"1|0.5|1e3|NULL|-Infinity", "double", "1|0.5|1000|null|-inf"},
       {"9007199254740993|0.5", "string", "9007199254740993|0.5"},
       {"0.123456789012345678901", "string", "0.123456789012345678901"},
+      {"9007199254740993.0", "string", "9007199254740993.0"},
       {"1e999", "string", "1e999"},
       {"NA|US|\"\"|", "string", "NA|US||null"},
       {"true|FALSE", "bool", "true|false"},
@@ -64,6 +67,44 @@ TEST(Csv, SeesAChangeOfTypeInAnyRow) {
 TEST(Csv, AHeaderAloneIsAnEmptyTable) {
   for (const char* text : {"a,b\n", "a,b"})
     EXPECT_EQ(read("a.csv", text)->schema()->ToString(), "a: null\nb: null");
+}
+
+TEST(Csv, TakesAVeryLongField) {
+  const std::string field(3 << 20, 'x');
+  EXPECT_EQ(shown(read("a.csv", "v\nshort\n" + field + "\n")), "v=short; v=" + field);
+}
+
+TEST(Csv, RefusesAQuoteThatIsNeverClosed) {
+  EXPECT_THAT([] { read("a.csv", "k,v\n1,\"open\n2,b\n"); },
+              fails(ErrorKind::bad_data, "row 2", "never closed"));
+  EXPECT_EQ(shown(read("a.csv", "v\n\"a\nb\"\n")), "v=a\nb");
+}
+
+TEST(Csv, AKeyComparedWithTextIsNotParsed) {
+  const Folder folder;
+  const Input numbers = open(folder.put("a.csv", "k\n1.10\n2\n"));
+  EXPECT_EQ(
+      shown(
+          join(numbers, table({{"k", strings(R"(["1.10", "2.0"])")}}), {.on = {"k"}})->to_table()),
+      "k=1.10");
+  EXPECT_EQ(shown(join(numbers, table({{"k", ints("[2]")}}), {.on = {"k"}, .keys_as_text = true})
+                      ->to_table()),
+            "k=2");
+}
+
+TEST(Csv, AUuidIsWrittenAndComparedAsItIsSpelt) {
+  const Table ids = table({{"k", arrow::ExtensionType::WrapArray(
+                                     arrow::extension::uuid(), array(arrow::fixed_size_binary(16),
+                                                                     R"(["0123456789JKLMNO"])"))}});
+  const std::string text = written("a.csv", ids);
+  EXPECT_EQ(text, "k\n30313233-3435-3637-3839-4a4b4c4d4e4f\n");
+  EXPECT_THAT([&] { join(ids, read("a.csv", text), {.on = {"k"}}); },
+              fails(ErrorKind::wrong_call, "--keys-as-text"));
+  EXPECT_EQ(join(ids, read("a.csv", text), {.on = {"k"}, .keys_as_text = true})->count(), 1);
+}
+
+TEST(JsonLines, KeepsEveryString) {
+  EXPECT_EQ(shown(read("a.jsonl", R"({"d":"2024-01-02"} {"d":"NA"})")), "d=2024-01-02; d=NA");
 }
 
 TEST(Csv, QuotesOnlyWhatNeedsIt) {

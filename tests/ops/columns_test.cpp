@@ -69,6 +69,8 @@ TEST_P(ResultColumns, TheMergedKeyHoldsBothSides) {
       {array(arrow::timestamp(TimeUnit::SECOND, "Asia/Tokyo"), "[1, 2]"),
        array(arrow::timestamp(TimeUnit::MILLI, "UTC"), "[1000, 1]"),
        array(arrow::timestamp(TimeUnit::MILLI, "Asia/Tokyo"), "[1000, 2000, 1]")},
+      {dictionary(arrow::utf8(), "[0, 1]", R"(["a", "b"])"),
+       dictionary(arrow::utf8(), "[0, 1]", R"(["a", "c"])"), strings(R"(["a", "b", "c"])")},
       {array(arrow::null(), "[null]"), ints("[4]"), ints("[null, 4]")}};
   const auto sorted_text = [](const arrow::ChunkedArray& column) {
     auto values = shown(column);

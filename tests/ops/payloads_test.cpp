@@ -61,6 +61,23 @@ TEST_P(Payloads, WithADictionaryForEachChunk) {
   EXPECT_THAT(shown(*got->column(1)), testing::ElementsAre("null", "a", "null", "c", "a", "b"));
 }
 
+TEST_P(Payloads, WithOrderedDictionariesKeepTheirOrder) {
+  const auto merged = [](const std::string& first, const std::string& second) {
+    const auto ordered = [](const std::string& values) -> ArrayPtr {
+      return std::make_shared<arrow::DictionaryArray>(
+          arrow::dictionary(arrow::int64(), arrow::utf8(), true), ints("[1]"), strings(values));
+    };
+    const Table got = joined(table({{"k", ints("[0]")}}), tags({ordered(first), ordered(second)}),
+                             {.on = {"k"}, .keep_order = true});
+    return shown(
+        arrow::ChunkedArray(arrow::MakeArray(got->column(1)->chunk(0)->data()->dictionary)));
+  };
+  EXPECT_THAT(merged(R"(["lo", "hi"])", R"(["lo", "mid", "hi"])"),
+              testing::ElementsAre("lo", "mid", "hi"));
+  EXPECT_THAT([&] { merged(R"(["a", "b"])", R"(["b", "a"])"); },
+              fails(ErrorKind::bad_data, "'tag'", "ordered"));
+}
+
 TEST_P(Payloads, WhoseDictionariesOutgrowTheirIndicesAreRefused) {
   arrow::ArrayVector chunks;
   for (int i = 0; i < 200; ++i)
