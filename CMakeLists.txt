@@ -25,7 +25,7 @@ target_compile_features(tenon PUBLIC cxx_std_20)
 target_include_directories(tenon PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_include_directories(tenon SYSTEM PRIVATE ${TENON_XXHASH_INCLUDE_DIR})
-target_link_libraries(tenon PUBLIC tenon::arrow PRIVATE TBB::tbb)
+target_link_libraries(tenon PUBLIC tenon::arrow PRIVATE TBB::tbb ${CMAKE_DL_LIBS})
 
 add_subdirectory(host)
 if(TENON_HAS_CUDA)

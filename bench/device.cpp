@@ -62,9 +62,9 @@ class OnDevice {
     };
     const kernels::KeyRange range = kernels::find_key_range({build_.span()}, queue_);
     return kernels::with_code_type(range.domain, [&]<class Code>(Code) {
-      const auto domain = static_cast<Code>(range.domain);
+      const kernels::EqualRule<Code> rule{static_cast<Code>(range.domain)};
       const auto sort = [&](const DeviceArray<std::int64_t>& keys) {
-        return sort_codes(kernels::encode_keys<Code>({keys.span()}, range, queue_), domain, queue_);
+        return sort_for(rule, kernels::encode_keys<Code>({keys.span()}, range, queue_), queue_);
       };
       kernels::Sorted<Code> build;
       kernels::Sorted<Code> probe;
@@ -74,7 +74,7 @@ class OnDevice {
         build = sort(build_);
         probe = sort(probe_);
       });
-      run("match", [&] { ranges = match_ranges(build, probe, domain, {}, nullptr, queue_); });
+      run("match", [&] { ranges = match_ranges(build, probe, rule, {}, nullptr, queue_); });
       run("scan", [&] { runs = scan_ranges(ranges.span(), probe.rows.data(), queue_); });
       const DevicePairs pairs{{runs.pairs, queue_}, {runs.pairs, queue_}};
       run("expand", [&] {

@@ -22,15 +22,28 @@ HERE = Path(__file__).resolve().parent
 
 @dataclass(frozen=True)
 class Race:
+    name: str
     workload: str
-    count_only: bool = False
+    arguments: str
+    """tenon's, with the inputs left out."""
+    peers: tuple[str, ...] = ("duckdb", "polars", "polars-in-memory")
 
-    def __str__(self) -> str:
-        return self.workload + (" --count" if self.count_only else "")
+    @property
+    def count_only(self) -> bool:
+        return "--count" in self.arguments
 
 
-RACES = [Race("dense"), Race("string"), Race("random"), Race("random", count_only=True)]
-PEERS = ["duckdb", "polars", "polars-in-memory"]
+POLARS = ("polars", "polars-in-memory")
+RACES = [
+    Race("dense", "dense", "join --on k"),
+    Race("string", "string", "join --on k"),
+    Race("random", "random", "join --on k"),
+    Race("count", "random", "join --on k --count"),
+    Race("backward", "timed", "asof --on k --time t"),
+    Race("nearest", "timed", "asof --on k --time t --direction nearest", POLARS),
+    Race("band", "timed", "band --on k --time t --window 2s"),
+    Race("plugin", "payments", "udj --on k --sort-by t --function nearest_payment", POLARS),
+]
 
 
 @dataclass
@@ -70,14 +83,16 @@ def run_tool(
 ) -> None:
     out = folder / "out.parquet"
     if tool == "tenon":
-        argv = [str(options.command), "join", str(folder / "left.parquet")]
-        argv += [str(folder / "right.parquet"), "--on", "k", "--device", options.device]
-        argv += ["--threads", str(options.threads)]
-        argv += ["--count"] if race.count_only else ["-o", str(out)]
+        argv = [str(options.command), *race.arguments.split()]
+        argv += [str(folder / "left.parquet"), str(folder / "right.parquet")]
+        argv += ["--device", options.device, "--threads", str(options.threads)]
+        argv += [] if race.count_only else ["-o", str(out)]
+        if "udj" in argv:
+            argv += ["--plugin", str(options.command.parent / "examples/libtenon_examples.so")]
         answer, seconds, peak = run(argv, options.threads)
     else:
-        mode = "count" if race.count_only else "write"
-        output, _, peak = run(helper(mode, folder, tool, options.threads), options.threads)
+        query = helper("race", folder, race.name, tool, options.threads)
+        output, _, peak = run(query, options.threads)
         answer, seconds = json.loads(output)
     score.seconds.append(seconds)
     score.peak_bytes = max(score.peak_bytes, peak)
@@ -91,8 +106,8 @@ def run_tool(
 
 def report(race: Race, scores: dict[str, Score]) -> None:
     if len({score.answer for score in scores.values()}) != 1:
-        sys.exit(f"{race}: the answers differ: { {t: s.answer for t, s in scores.items()} }")
-    print(f"\n{race}")
+        sys.exit(f"{race.name}: the answers differ: { {t: s.answer for t, s in scores.items()} }")
+    print(f"\n{race.name}: tenon {race.arguments}")
     for tool, score in scores.items():
         size = f"  file {score.file_bytes / 1e6:4.0f} MB" if score.file_bytes else ""
         print(
@@ -100,33 +115,33 @@ def report(race: Race, scores: dict[str, Score]) -> None:
             f"  peak {score.peak_bytes / 1e6:5.0f} MB{size}"
         )
     ours = scores["tenon"]
-    fastest = min(PEERS, key=lambda peer: scores[peer].median)
+    fastest = min(race.peers, key=lambda peer: scores[peer].median)
     summary = f"  tenon is {scores[fastest].median / ours.median:.2f}x as fast as {fastest}"
     if ours.file_bytes:
-        smallest = min(scores[peer].file_bytes for peer in PEERS)
+        smallest = min(scores[peer].file_bytes for peer in race.peers)
         summary += f"; its file is {ours.file_bytes / smallest:.2f}x the peers' smallest"
     print(summary, flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", help="dense, string or random (default: all)")
+    parser.add_argument("races", nargs="*", help=" ".join(race.name for race in RACES))
     parser.add_argument("--command", type=Path, default=HERE.parent / "build/tenon")
     parser.add_argument("--device", default="cpu", choices=["cpu", "gpu", "auto"])
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--repeats", type=int, default=5, help="the median is reported")
     parser.add_argument("--scale", type=float, default=1, help="of the inputs' rows")
     options = parser.parse_args()
-    known = list(dict.fromkeys(race.workload for race in RACES))
-    if unknown := set(options.workloads) - set(known):
-        parser.error(f"no workload {', '.join(unknown)}; there are: {', '.join(known)}")
+    if unknown := set(options.races) - {race.name for race in RACES}:
+        parser.error(f"there is no race {', '.join(unknown)}")
+    races = [race for race in RACES if not options.races or race.name in options.races]
 
     print(f"DuckDB {version('duckdb')}, Polars {version('polars')}, {options.threads} threads")
-    for workload in options.workloads or known:
+    for workload in dict.fromkeys(race.workload for race in races):
         with tempfile.TemporaryDirectory(prefix="tenon-peers-") as name:
             run(helper("make", name, workload, options.scale), options.threads)
-            for race in (race for race in RACES if race.workload == workload):
-                scores = {tool: Score() for tool in ["tenon", *PEERS]}
+            for race in (race for race in races if race.workload == workload):
+                scores = {tool: Score() for tool in ["tenon", *race.peers]}
                 for _ in range(options.repeats):
                     for tool, score in scores.items():
                         run_tool(tool, race, Path(name), options, score)

@@ -1,25 +1,62 @@
-"""The inputs of peers.py and the peers' queries. It runs this once for each step."""
+"""The inputs of peers.py, which runs this once for each step."""
 
-import json
 import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import duckdb
 import numpy as np
-import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
+from peer_queries import race
 
 
 def as_text(prefix: str, numbers: NDArray[np.int64]) -> pa.Array:
     return pc.binary_join_element_wise(prefix, pa.array(numbers).cast(pa.string()), "")
 
 
-def make(folder: Path, workload: str, scale: float) -> None:
+def save(folder: Path, left: dict[str, object], right: dict[str, object]) -> None:
+    pq.write_table(pa.table(left), folder / "left.parquet")
+    pq.write_table(pa.table(right), folder / "right.parquet")
+
+
+def make_timed(folder: Path, scale: float) -> None:
+    """10,000 keys, and distinct times in no order, so spread that ±2 s finds one partner a row."""
+    rng = np.random.default_rng(1)
+    rows, keys = int(5_000_000 * scale), 10_000
+    step = 4_000_000 // keys
+
+    def side(name: str, jitter: NDArray[np.int64] | int) -> dict[str, object]:
+        micros = 1_700_000_000_000_000 + rng.permutation(rows) * step + jitter
+        times = pa.array(micros, pa.timestamp("us"))
+        return {"k": rng.integers(0, keys, rows), "t": times, name: rng.random(rows)}
+
+    # Right times are multiples of 4 and left times odd, so that no two are equally near.
+    save(
+        folder,
+        side("price", 1 + 2 * rng.integers(0, step // 2, rows)),
+        side("bid", 4 * rng.integers(0, step // 4, rows)),
+    )
+
+
+def make_payments(folder: Path, scale: float) -> None:
+    """Payments on the left, and three times as long a log on the right."""
+    rng = np.random.default_rng(1)
+
+    def side(rows: int, name: str, prefix: str, odd: int) -> dict[str, object]:
+        millis = 1_700_000_000_000 + 4 * rng.choice(10**9, rows, replace=False) + odd
+        return {
+            "k": as_text("user-", rng.integers(0, int(200_000 * scale), rows)),
+            "t": pa.array(millis, pa.timestamp("ms")),
+            name: as_text(prefix, rng.integers(0, 10**9, rows)),
+        }
+
+    rows = int(1_000_000 * scale)
+    save(folder, side(rows, "pay_info", "card ", 0), side(3 * rows, "content", "click ", 1))
+
+
+def make_join(folder: Path, workload: str, scale: float) -> None:
     """The right side's keys are unique and shuffled, and 90% of left rows have one of them."""
     rng = np.random.default_rng(1)
     left_rows = int(10_000_000 * scale)
@@ -31,18 +68,17 @@ def make(folder: Path, workload: str, scale: float) -> None:
     def key_column(picks: NDArray[np.int64]) -> pa.Array:
         return as_text("customer-", keys[picks]) if workload == "string" else pa.array(keys[picks])
 
-    left = {
+    left: dict[str, object] = {
         "k": key_column(rng.integers(0, len(keys), left_rows)),
         "id": np.arange(left_rows),
         "amount": rng.random(left_rows),
     }
-    right = {
+    right: dict[str, object] = {
         "k": key_column(rng.permutation(right_rows)),
         "grade": rng.integers(0, 1000, right_rows),
         "name": as_text("name-", rng.integers(0, 10**9, right_rows)),
     }
-    pq.write_table(pa.table(left), folder / "left.parquet")
-    pq.write_table(pa.table(right), folder / "right.parquet")
+    save(folder, left, right)
 
 
 def make_keys(folder: Path, workload: str) -> None:
@@ -53,37 +89,10 @@ def make_keys(folder: Path, workload: str) -> None:
         keys = rng.permutation(rows) if workload == "unique" else rng.integers(0, 2**20, rows)
         if workload == "hot":
             keys[:2000] = 7
-        pq.write_table(pa.table({"k": keys, side: np.arange(rows)}), folder / f"{side}.parquet")
-
-
-def duckdb_query(folder: Path, count_only: bool, threads: int) -> Callable[[], object]:
-    connection = duckdb.connect(config={"threads": threads, "preserve_insertion_order": False})
-    left, right = (connection.read_parquet(str(folder / f"{s}.parquet")) for s in ("left", "right"))
-    joined = left.join(right, "k")
-    if count_only:
-        return lambda: joined.count("*").fetchall()[0][0]
-    return lambda: joined.write_parquet(str(folder / "out.parquet"), compression="snappy")
-
-
-def polars_query(folder: Path, count_only: bool, streaming: bool) -> Callable[[], object]:
-    left, right = (pl.scan_parquet(folder / f"{side}.parquet") for side in ("left", "right"))
-    joined, out = left.join(right, on="k"), folder / "out.parquet"
-    if count_only:
-        count = joined.select(pl.len())
-        return lambda: count.collect(engine="streaming" if streaming else "in-memory").item()
-    if streaming:
-        return lambda: joined.sink_parquet(out, compression="snappy", maintain_order=False)
-    return lambda: joined.collect(engine="in-memory").write_parquet(out, compression="snappy")
-
-
-def race(folder: Path, count_only: bool, peer: str, threads: int) -> None:
-    if peer == "duckdb":
-        query = duckdb_query(folder, count_only, threads)
-    else:
-        query = polars_query(folder, count_only, streaming=peer == "polars")
-    start = time.perf_counter()
-    answer = query()
-    print(json.dumps([str(answer), time.perf_counter() - start]))
+        columns = {"k": keys, side: np.arange(rows)}
+        if workload == "timed":
+            columns |= {"k": rng.integers(0, 1000, rows), "t": rng.integers(0, 2**30, rows)}
+        pq.write_table(pa.table(columns), folder / f"{side}.parquet")
 
 
 def digest(folder: Path) -> None:
@@ -94,12 +103,16 @@ def digest(folder: Path) -> None:
 
 def main() -> None:
     match sys.argv[1:]:
+        case ["make", folder, "timed", scale]:
+            make_timed(Path(folder), float(scale))
+        case ["make", folder, "payments", scale]:
+            make_payments(Path(folder), float(scale))
         case ["make", folder, workload, scale]:
-            make(Path(folder), workload, float(scale))
+            make_join(Path(folder), workload, float(scale))
         case ["keys", folder, workload]:
             make_keys(Path(folder), workload)
-        case ["count" | "write" as mode, folder, peer, threads]:
-            race(Path(folder), mode == "count", peer, int(threads))
+        case ["race", folder, name, peer, threads]:
+            race(Path(folder), name, peer, int(threads))
         case ["digest", folder]:
             digest(Path(folder))
         case _:

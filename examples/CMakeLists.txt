@@ -1,5 +1,12 @@
 tenon_program(make_samples examples make_samples.cpp)
 tenon_program(consumer examples consumer/main.cpp)
+
+# A plugin needs tenon's headers, and nothing to link.
+add_library(tenon_examples MODULE nearest_payment.cpp)
+tenon_compile_settings(tenon_examples)
+target_include_directories(tenon_examples PRIVATE ${PROJECT_SOURCE_DIR}/include)
+add_dependencies(tenon_command tenon_examples)
+
 if(TENON_HAS_CUDA)
   tenon_program(device_join examples device_join.cpp)
 endif()

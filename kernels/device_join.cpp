@@ -1,24 +1,13 @@
 // tenon::cuda::join: the index and one probe, for keys that are already on the device.
 #include <algorithm>
 
+#include "kernels/device_matches.hpp"
 #include "kernels/encode.hpp"
-#include "kernels/sorted_index.hpp"
-#include "tenon/cuda/join.cuh"
 
 namespace tenon::cuda {
 
 using kernels::Row;
 static_assert(no_row == kernels::no_row);
-
-/// The result is `runs`, expanded, and then `last_pass`.
-struct Matches::State {
-  kernels::Queue queue;
-  bool build_left = false;
-  bool has_right = false;
-  kernels::Runs runs;
-  kernels::RowList last_pass;
-  kernels::DeviceArray<Row> build_order;
-};
 
 std::uint64_t Matches::size() const { return state_->runs.pairs + state_->last_pass.count; }
 
@@ -57,27 +46,28 @@ Matches join(const Keys& left, const Keys& right, const JoinOptions& options, cu
   if (left.values.index() != right.values.index()) {
     throw Error(ErrorKind::wrong_call, "left and right keys must have the same type");
   }
-  if (std::max(kernels::size_of(left), kernels::size_of(right)) >= no_row) {
-    throw Error(ErrorKind::limit, "a key column must have fewer than 2^32 - 1 rows");
-  }
-  auto state = std::make_shared<Matches::State>();
-  const kernels::Queue queue = state->queue = {.stream = stream};
-  state->has_right = kernels::has_right_columns(options.how);
-  state->build_left = kernels::may_build_left(options.how, options.keep_order) &&
-                      kernels::size_of(left) < kernels::size_of(right);
-  const Keys& build = state->build_left ? left : right;
-  const Keys& probe = state->build_left ? right : left;
-  const auto matching = kernels::matching_for(options.how, state->build_left, options.keep_order);
-
-  const kernels::KeyRange range = kernels::find_key_range(build, queue);
-  kernels::with_code_type(range.domain, [&]<class Code>(Code) {
-    kernels::SortedIndex<Code> index(kernels::encode_keys<Code>(build, range, queue),
-                                     static_cast<Code>(range.domain), matching, queue);
-    state->runs = index.probe(kernels::encode_keys<Code>(probe, range, queue), queue);
-    state->last_pass = index.last_pass(queue);
-    state->build_order = std::move(index).release_build_order();
+  using namespace kernels;
+  const DeviceJoin job(options.how, options.keep_order, true, size_of(left), size_of(right),
+                       stream);
+  const Keys& build = job.build_left ? left : right;
+  const Keys& probe = job.build_left ? right : left;
+  const KeyRange range = find_key_range(build, job.queue);
+  return with_code_type(range.domain, [&]<class Code>(Code) {
+    return job.run(EqualRule<Code>{static_cast<Code>(range.domain)},
+                   encode_keys<Code>(build, range, job.queue),
+                   encode_keys<Code>(probe, range, job.queue));
   });
-  return Matches(std::move(state));
 }
 
 }  // namespace tenon::cuda
+
+tenon::kernels::DeviceJoin::DeviceJoin(How kind, bool ordered, bool reversible,
+                                       std::size_t left_rows, std::size_t right_rows,
+                                       cudaStream_t stream)
+    : how(kind),
+      keep_order(ordered),
+      build_left(reversible && may_build_left(kind, ordered) && left_rows < right_rows),
+      queue{.stream = stream} {
+  if (std::max(left_rows, right_rows) >= no_row)
+    throw Error(ErrorKind::limit, "a column must have fewer than 2^32 - 1 rows");
+}

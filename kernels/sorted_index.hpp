@@ -1,7 +1,8 @@
 // The GPU join: sort, merge, scan, expand.
 //
 // Memory: the index holds a code and a row number for each build row, and four bytes more with a
-// last pass; twice that while it is sorted. A probe needs at most 36 bytes a row, and keeps 16.
+// last pass; twice that while it is sorted. A probe needs at most two codes and 28 bytes a row, and
+// keeps 16.
 #pragma once
 
 #include <cstdint>
@@ -23,22 +24,23 @@ auto with_code_type(std::uint64_t domain, Use use) {
 }
 
 /// Once its queue has been waited for, any number of other queues may probe it at once.
-template <class Code>
+template <class Rule>
 class SortedIndex {
  public:
-  /// Codes are below `domain`, or equal to it for a row that matches nothing.
-  SortedIndex(DeviceArray<Code> codes, Code domain, Matching matching, Queue queue)
-      : build_(sort_codes(std::move(codes), domain, queue)),
+  using Code = typename Rule::Code;
+
+  SortedIndex(DeviceArray<Code> codes, const Rule& rule, Matching matching, Queue queue)
+      : build_(sort_for(rule, std::move(codes), queue)),
         reach_(matching.last_pass == LastPass::none ? 0 : build_.rows.size(), queue),
-        domain_(domain),
+        rule_(rule),
         matching_(matching) {
     reach_.fill_bytes(0);
   }
 
   /// Waits for the queue.
   Runs probe(DeviceArray<Code> codes, Queue queue) const {
-    const auto probe = sort_codes(std::move(codes), domain_, queue);
-    const auto ranges = match_ranges(build_, probe, domain_, matching_, reach_.data(), queue);
+    const auto probe = sort_for(rule_, std::move(codes), queue);
+    const auto ranges = match_ranges(build_, probe, rule_, matching_, reach_.data(), queue);
     return scan_ranges(ranges.span(), matching_.in_order ? nullptr : probe.rows.data(), queue);
   }
 
@@ -55,7 +57,7 @@ class SortedIndex {
  private:
   Sorted<Code> build_;
   DeviceArray<Row> reach_;
-  Code domain_;
+  Rule rule_;
   Matching matching_;
 };
 

@@ -45,6 +45,17 @@ CLI::Option* add_number(CLI::App& app, const std::string& flag, Target& target, 
   return app.add_option_function<std::string>(flag, set, help)->type_name("N");
 }
 
+/// A plain number, or numbers with units, as in 90s, 1.5h or -1h30m.
+Distance parse_distance(const std::string& flag, const std::string& given);
+
+inline CLI::Option* add_distance(CLI::App& app, const std::string& flag,
+                                 std::optional<Distance>& target, const std::string& help) {
+  const auto set = [&target, flag](const std::string& given) {
+    target = parse_distance(flag, given);
+  };
+  return app.add_option_function<std::string>(flag, set, help)->type_name("D");
+}
+
 /// Splits "a,b=c" into (a, a) and (b, c). A backslash makes the next character part of a name.
 std::vector<std::pair<std::string, std::string>> parse_names(const std::string& flag,
                                                              std::string_view list);

@@ -33,6 +33,8 @@ void print_lines(const std::string& text) {
 Invocation::Invocation(CLI::App& command, LibraryOptions options, std::stop_token stop)
     : limit_(options.limit), context_{.stop = std::move(stop)} {
   command.add_flag("--nulls-equal", options.nulls_equal, "Null keys match each other");
+  command.add_flag("--keys-as-text", options.keys_as_text,
+                   "Compare the keys' text, whatever their types");
 
   command.option_defaults()->group("Result");
   auto* output =
@@ -50,7 +52,10 @@ Invocation::Invocation(CLI::App& command, LibraryOptions options, std::stop_toke
       ->type_name("CODEC");
   add_names(command, "--select", options.select, "Keep these result columns; new=old renames")
       ->type_name("COLUMNS");
-  command.add_option("--suffix", options.suffix, "For right columns whose name clashes (_right)");
+  if (options.suffix) {
+    command.add_option("--suffix", *options.suffix,
+                       "For right columns whose name clashes (_right)");
+  }
   command.add_flag("--count", count_, "Print the number of rows, and make none")->excludes(output);
   add_number(command, "--limit", options.limit, std::uint64_t{0}, "Stop after N rows");
   add_number(command, "--max-rows", options.max_rows, std::uint64_t{0},

@@ -16,10 +16,10 @@ class Invocation {
   /// Adds the common options to `command`. Those that the library takes go into `options`.
   template <class Options>
   Invocation(CLI::App& command, Options& options, std::stop_token stop)
-      : Invocation(
-            command,
-            {options.nulls_equal, options.suffix, options.select, options.limit, options.max_rows},
-            std::move(stop)) {}
+      : Invocation(command,
+                   {options.nulls_equal, options.keys_as_text, suffix_of(options), options.select,
+                    options.limit, options.max_rows},
+                   std::move(stop)) {}
 
   /// Opens a path once, however often it is named.
   Input open(const std::string& path);
@@ -29,11 +29,15 @@ class Invocation {
  private:
   struct LibraryOptions {
     bool& nulls_equal;
-    std::string& suffix;
+    bool& keys_as_text;
+    std::string* suffix;
     std::vector<Selection>& select;
     std::optional<std::uint64_t>& limit;
     std::optional<std::uint64_t>& max_rows;
   };
+
+  static std::string* suffix_of(auto& options) { return &options.suffix; }
+  static std::string* suffix_of(UdjOptions& /*options*/) { return nullptr; }
 
   Invocation(CLI::App& command, LibraryOptions options, std::stop_token stop);
 

@@ -5,19 +5,16 @@
 #include "host/engine/backend.hpp"
 
 #include <atomic>
-#include <numeric>
 
 #include "host/cpu/direct_table.hpp"
 #include "host/cpu/hash_table.hpp"
 #include "host/cpu/ranges.hpp"
+#include "host/cpu/time_index.hpp"
 
 namespace tenon::detail {
 namespace {
 
 using kernels::Range;
-
-/// More partitions than this would make the scatter miss the cache.
-constexpr int most_partition_bits = 11;
 
 template <class Table>
 class CpuIndex final : public Index {
@@ -28,15 +25,19 @@ class CpuIndex final : public Index {
         matching_(matching),
         grouped_rows_(codes.values.size() + rows_copied_at_once),
         matched_(matching.last_pass == LastPass::none ? 0 : codes.values.size()) {
-    const Partitioner partitioner(codes.values, std::size_t{1} << partition_bits,
-                                  table_.partition_of(), workers);
-    const std::vector<Row>& sizes = partitioner.sizes();
-    const std::vector<CodedRow*> staged = table_.stage(sizes);
-    partitioner.scatter(staged);
-    std::vector<Row> positions(sizes.size());
-    std::exclusive_scan(sizes.begin(), sizes.end(), positions.begin(), Row{0});
-    workers.for_each(sizes.size(),
-                     [&](std::size_t p) { group(p, {staged[p], sizes[p]}, positions[p]); });
+    Partitioner partitioner(codes.values, std::size_t{1} << partition_bits, table_.partition_of(),
+                            workers);
+    const std::vector<Row>& starts = partitioner.starts();
+    const std::vector<CodedRow*> staged = table_.stage(starts);
+    partitioner.scatter([staged = staged.data(), starts = starts.data()](
+                            std::size_t p, Row place, std::uint64_t code, Row row) {
+      CodedRow* slot = staged[p] + (place - starts[p]);
+      *slot = {code, row};
+      prefetch(slot + 6);
+    });
+    workers.for_each(staged.size(), [&](std::size_t p) {
+      group(p, {staged[p], starts[p + 1] - starts[p]}, starts[p]);
+    });
     table_.unstage();
   }
 
@@ -47,16 +48,7 @@ class CpuIndex final : public Index {
     return cpu_ranges(partners, matching_.emit, grouped_rows_);
   }
 
-  Vector<Row> last_pass() override {
-    const bool wanted = matching_.last_pass == LastPass::matched;
-    const Vector<Row> rows(matched_.size() + 1);
-    std::size_t end = 0;
-    for (std::size_t row = 0; row < matched_.size(); ++row) {
-      rows[end] = static_cast<Row>(row);
-      end += matched_[row].load(std::memory_order_relaxed) == wanted;
-    }
-    return rows.slice(0, end);
-  }
+  Vector<Row> last_pass() override { return last_pass_rows(matched_, matching_.last_pass); }
 
  private:
   /// Gives each code of one partition its range. Repeated codes get positions from `position` on.
@@ -114,7 +106,10 @@ class CpuBackend final : public Backend {
   explicit CpuBackend(const Limits& limits) : limits_(limits) {}
 
   std::string name() const override { return "cpu"; }
-  std::string method() const override { return "direct addressing for dense keys, else hashing"; }
+  std::string method(bool timed) const override {
+    return timed ? "radix sort, search from a directory"
+                 : "direct addressing for dense keys, else hashing";
+  }
 
   Appetite appetite(std::int64_t /*build_rows*/) const override {
     return {limits_.least_batch(), limits_.batch_rows, limits_.batch_rows};
@@ -123,14 +118,22 @@ class CpuBackend final : public Backend {
   std::unique_ptr<Index> build(const Codes& codes, Matching matching,
                                const Workers& workers) override {
     const std::size_t rows = codes.values.size();
-    const int bits = std::min(static_cast<int>(std::bit_width(rows / limits_.partition_rows)),
-                              most_partition_bits);
+    const int bits = partition_bits_for(rows, limits_);
     // Up to here the direct table is no larger than the hash table, or fits in cache anyway.
     if (codes.domain <= 4 * (rows + limits_.partition_rows)) {
       return std::make_unique<CpuIndex<DirectTable>>(DirectTable(codes.domain, bits), bits, codes,
                                                      matching, workers);
     }
     return std::make_unique<CpuIndex<HashTable>>(HashTable(bits), bits, codes, matching, workers);
+  }
+
+  std::unique_ptr<Index> build_timed(const Points& points, const Timeline& line, Matching matching,
+                                     const Workers& workers) override {
+    return cpu_time_index(points, line, matching, limits_, workers);
+  }
+
+  Vector<Row> order(const Points& points, const Timeline& line, const Workers& workers) override {
+    return cpu_order(points, line, limits_, workers);
   }
 
  private:

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 #include "host/cpu/partition.hpp"
 
@@ -23,11 +22,10 @@ class DirectTable {
     return [shift = shift_](std::uint64_t code) { return code >> shift; };
   }
 
-  std::vector<CodedRow*> stage(const std::vector<Row>& sizes) {
-    staged_ = Vector<CodedRow>(std::reduce(sizes.begin(), sizes.end(), std::size_t{0}));
-    std::vector<CodedRow*> places(sizes.size());
-    std::exclusive_scan(sizes.begin(), sizes.end(), places.begin(), staged_.data(),
-                        [](CodedRow* place, Row size) { return place + size; });
+  std::vector<CodedRow*> stage(const std::vector<Row>& starts) {
+    staged_ = Vector<CodedRow>(starts.back());
+    std::vector<CodedRow*> places(starts.size() - 1);
+    for (std::size_t p = 0; p < places.size(); ++p) places[p] = staged_.data() + starts[p];
     return places;
   }
   void unstage() { staged_ = {}; }

@@ -24,14 +24,13 @@ class HashTable {
   }
 
   /// A partition's rows wait in the very buckets that they will fill, to at most two thirds.
-  std::vector<CodedRow*> stage(const std::vector<Row>& sizes) {
-    starts_ = {0};
-    for (const std::uint64_t rows : sizes) {
-      starts_.push_back(starts_.back() + static_cast<Row>(rows * 3 / 2 / Bucket::slots) + 1);
+  std::vector<CodedRow*> stage(const std::vector<Row>& starts) {
+    for (std::size_t p = 0; p < starts.size(); ++p) {
+      starts_.push_back(static_cast<Row>(std::uint64_t{starts[p]} * 3 / 2 / Bucket::slots + 2 * p));
     }
     buckets_ = Vector<Bucket>(starts_.back());
-    std::vector<CodedRow*> places(sizes.size());
-    for (std::size_t p = 0; p < sizes.size(); ++p) {
+    std::vector<CodedRow*> places(starts.size() - 1);
+    for (std::size_t p = 0; p < places.size(); ++p) {
       places[p] = reinterpret_cast<CodedRow*>(&buckets_[starts_[p]]);
     }
     return places;

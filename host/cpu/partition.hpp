@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <span>
 #include <vector>
 
@@ -14,60 +16,59 @@ struct [[gnu::packed, gnu::may_alias]] CodedRow {
   Row row;
 };
 
-/// A parallel counting sort of the rows that have a code, by `partition_of(code)`. Each partition
-/// keeps its rows in order.
-template <class PartitionOf>
+inline int partition_bits_for(std::size_t rows, const Limits& limits) {
+  constexpr int most = 11;  // more partitions would make the scatter miss the cache
+  return std::min(static_cast<int>(std::bit_width(rows / limits.partition_rows)), most);
+}
+
+/// A parallel counting sort by `partition_of(code)`. Each partition keeps its rows in order. Rows
+/// whose code is all ones, as `no_code` is, are left out.
+template <class Code, class PartitionOf>
 class Partitioner {
  public:
   /// Counts the rows of each of `count` partitions.
-  Partitioner(std::span<const std::uint64_t> codes, std::size_t count, PartitionOf partition_of,
+  Partitioner(std::span<const Code> codes, std::size_t count, PartitionOf partition_of,
               const Workers& workers)
       : codes_(codes),
         partition_of_(partition_of),
         workers_(workers),
-        shares_(count == 1 ? 1 : 2 * workers.count(), std::vector<Row>(count)),
-        sizes_(count) {
-    workers.for_each(shares_.size(), [&](std::size_t share) {
-      for_rows(share, [counts = shares_[share].data()](std::size_t p, CodedRow) { ++counts[p]; });
-    });
-    for (std::vector<Row>& share : shares_) {
-      for (std::size_t p = 0; p < count; ++p) sizes_[p] += std::exchange(share[p], sizes_[p]);
+        shares_(count == 1 ? 1 : 2 * workers.count(), std::vector<Row>(count)) {
+    scatter([](std::size_t, Row, Code, Row) {});
+    Row total = 0;
+    for (std::size_t p = 0; p < count; ++p) {
+      starts_.push_back(total);
+      for (std::vector<Row>& share : shares_) total += std::exchange(share[p], total);
     }
+    starts_.push_back(total);
   }
 
-  const std::vector<Row>& sizes() const { return sizes_; }
+  /// Where each partition starts, and then the end.
+  const std::vector<Row>& starts() const { return starts_; }
 
-  /// Writes each partition's rows at its destination.
-  void scatter(const std::vector<CodedRow*>& destinations) const {
+  /// Calls `store(partition, place, code, row)` for each row, side by side. Call it once. There are
+  /// too many streams of writes for the hardware to follow, so `store` should prefetch.
+  template <class Store>
+  void scatter(Store store) {
     workers_.for_each(shares_.size(), [&](std::size_t share) {
-      std::vector<CodedRow*> cursors = destinations;
-      for (std::size_t p = 0; p < cursors.size(); ++p) cursors[p] += shares_[share][p];
-      for_rows(share, [cursors = cursors.data()](std::size_t p, CodedRow row) {
-        CodedRow* place = cursors[p]++;
-        *place = row;
-        prefetch(reinterpret_cast<char*>(place) +
-                 64);  // too many streams for the hardware to follow
-      });
+      // Copies, which the stores cannot alias.
+      const auto [codes, partition_of, local] = std::tuple(codes_.data(), partition_of_, store);
+      Row* const places = shares_[share].data();
+      const std::size_t end = codes_.size() * (share + 1) / shares_.size();
+      for (std::size_t row = codes_.size() * share / shares_.size(); row < end; ++row) {
+        const Code code = codes[row];
+        if (code == ~Code{0}) continue;
+        const std::size_t partition = partition_of(code);
+        local(partition, places[partition]++, code, static_cast<Row>(row));
+      }
     });
   }
 
  private:
-  template <class Visit>
-  void for_rows(std::size_t share, Visit visit) const {
-    const std::uint64_t* codes = codes_.data();
-    const PartitionOf partition_of = partition_of_;
-    const std::size_t end = codes_.size() * (share + 1) / shares_.size();
-    for (std::size_t row = codes_.size() * share / shares_.size(); row < end; ++row) {
-      const std::uint64_t code = codes[row];
-      if (code != no_code) visit(partition_of(code), CodedRow{code, static_cast<Row>(row)});
-    }
-  }
-
-  std::span<const std::uint64_t> codes_;
+  std::span<const Code> codes_;
   PartitionOf partition_of_;
   const Workers& workers_;
-  std::vector<std::vector<Row>> shares_;  // where each share of the rows starts in each partition
-  std::vector<Row> sizes_;
+  std::vector<std::vector<Row>> shares_;  // each share of the rows' next place in each partition
+  std::vector<Row> starts_;
 };
 
 }  // namespace tenon::detail

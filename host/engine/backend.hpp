@@ -4,8 +4,8 @@
 #include <memory>
 #include <span>
 
-#include "host/engine/key_encoder.hpp"
 #include "host/engine/limits.hpp"
+#include "host/engine/points.hpp"
 #include "tenon/context.hpp"
 
 namespace tenon::detail {
@@ -42,11 +42,23 @@ class Ranges {
 class Index {
  public:
   virtual ~Index() = default;
-  /// Thread-safe.
+  /// Of codes or of points, as the index is. Thread-safe.
   virtual std::unique_ptr<Ranges> probe(std::span<const std::uint64_t> codes) = 0;
   /// The build rows of `Matching::last_pass`, ascending, once every probe is done.
   virtual Vector<Row> last_pass() = 0;
 };
+
+/// The rows of a last pass, from a flag for each build row.
+template <class Flags>
+Vector<Row> last_pass_rows(const Flags& matched, LastPass pass) {
+  const Vector<Row> rows(matched.size() + 1);
+  std::size_t end = 0;
+  for (std::size_t row = 0; row < matched.size(); ++row) {
+    rows[end] = static_cast<Row>(row);
+    end += matched[row] == (pass == LastPass::matched);
+  }
+  return rows.slice(0, end);
+}
 
 /// How much a backend wants at a time.
 struct Appetite {
@@ -61,10 +73,14 @@ class Backend {
   virtual ~Backend() = default;
   virtual std::string name() const = 0;
   /// How it joins, for a plan.
-  virtual std::string method() const = 0;
+  virtual std::string method(bool timed) const = 0;
   virtual Appetite appetite(std::int64_t build_rows) const = 0;
   virtual std::unique_ptr<Index> build(const Codes& codes, Matching matching,
                                        const Workers& workers) = 0;
+  virtual std::unique_ptr<Index> build_timed(const Points& points, const Timeline& line,
+                                             Matching matching, const Workers& workers) = 0;
+  /// The rows in the stable order of their points, none of which is `nowhere`.
+  virtual Vector<Row> order(const Points& points, const Timeline& line, const Workers& workers) = 0;
 };
 
 std::unique_ptr<Backend> cpu_backend(const Limits& limits);

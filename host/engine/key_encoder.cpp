@@ -3,6 +3,7 @@
 #include <arrow/util/bit_run_reader.h>
 
 #include <algorithm>
+#include <atomic>
 #include <limits>
 #include <mutex>
 
@@ -125,6 +126,17 @@ Vector<std::uint64_t> with_digit(CodeView codes, CodeView digits, std::uint64_t 
   return longer;
 }
 
+Vector<std::uint64_t> ranked(CodeView codes, std::span<const Row> ranks, const Workers& workers) {
+  Vector<std::uint64_t> result(codes.size());
+  workers.for_ranges(codes.size(), [=](std::size_t begin, std::size_t end) {
+    for (std::size_t row = begin; row < end; ++row) {
+      const Row rank = ranks[std::min<std::uint64_t>(codes[row], ranks.size() - 1)];
+      result[row] = rank | -std::uint64_t{rank == no_row};
+    }
+  });
+  return result;
+}
+
 bool product_fits(std::uint64_t a, std::uint64_t b) { return b == 0 || a <= no_code / b; }
 
 }  // namespace
@@ -148,6 +160,28 @@ KeyEncoder::KeyEncoder(const arrow::ArrayVector& columns, KeyRules rules, const 
     codes = {as_array(with_digit(codes.values, own.values, digit.radix, workers)),
              codes.domain * digit.radix};
   }
+  if (rules.dense) make_dense(codes, workers);
+}
+
+void KeyEncoder::make_dense(Codes& codes, const Workers& workers) {
+  if (codes.domain > 2 * codes.values.size()) renumber(renumber_all_, codes, workers);
+  std::vector<std::atomic<bool>> used(codes.domain + 1);
+  workers.for_ranges(codes.values.size(),
+                     [&, domain = codes.domain](std::size_t begin, std::size_t end) {
+                       for (const std::uint64_t code : codes.values.subspan(begin, end - begin)) {
+                         std::atomic<bool>& flag = used[std::min(code, domain)];
+                         if (!flag.load(std::memory_order_relaxed))
+                           flag.store(true, std::memory_order_relaxed);
+                       }
+                     });
+  const auto distinct = static_cast<std::uint64_t>(std::count(used.begin(), used.end() - 1, true));
+  if (codes.domain <= 2 * distinct) return;
+
+  ranks_ = Vector<Row>(codes.domain + 1);
+  for (std::uint64_t code = 0, rank = 0; code <= codes.domain; ++code) {
+    ranks_[code] = code < codes.domain && used[code] ? rank++ : no_row;
+  }
+  codes = {as_array(ranked(codes.values, ranks_, workers)), distinct};
 }
 
 Vector<std::uint64_t> KeyEncoder::encode(const arrow::ArrayVector& columns) const {
@@ -159,7 +193,8 @@ Vector<std::uint64_t> KeyEncoder::encode(const arrow::ArrayVector& columns) cons
     renumber(digit.renumber_own, own);
     codes = with_digit(codes, own, digit.radix, {});
   }
-  return codes;
+  renumber(renumber_all_, codes);
+  return ranks_.empty() ? codes : ranked(codes, ranks_, {});
 }
 
 ArrayPtr KeyEncoder::compared_values(const ArrayPtr& column) const {

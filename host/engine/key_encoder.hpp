@@ -16,6 +16,8 @@ namespace tenon::detail {
 struct KeyRules {
   bool nulls_equal = false;
   bool as_text = false;
+  /// The domain is at most twice the number of distinct keys.
+  bool dense = false;
 };
 
 /// Each code is below `domain`, or is `no_code`.
@@ -52,6 +54,7 @@ class KeyEncoder {
     std::uint64_t radix = 0;
   };
 
+  void make_dense(Codes& codes, const Workers& workers);
   ArrayPtr compared_values(const ArrayPtr& column) const;
   Codes learn(Digit& digit, const ArrayPtr& column, const Workers& workers) const;
   Vector<std::uint64_t> apply(const Digit& digit, const ArrayPtr& column) const;
@@ -60,6 +63,8 @@ class KeyEncoder {
 
   KeyRules rules_;
   std::vector<Digit> digits_;
+  std::optional<Dictionary> renumber_all_;
+  Vector<Row> ranks_;  // of the codes in use, then `no_row`; empty where codes are dense already
 };
 
 }  // namespace tenon::detail

@@ -98,6 +98,7 @@ std::uint64_t Result::count() {
 std::string Result::explain() {
   std::string plan = plan_->explain(run_);
   const auto& [limit, max_rows] = run_.bounds();
+  for (const auto& field : schema_->fields()) plan += "  column   " + field->ToString() + "\n";
   if (limit) plan += "  limit    " + std::to_string(*limit) + " rows\n";
   if (max_rows) plan += "  fail     past " + std::to_string(*max_rows) + " rows\n";
   return plan;

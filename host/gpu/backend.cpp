@@ -37,20 +37,21 @@ class GpuRanges final : public Ranges {
   Lanes& lanes_;
 };
 
-template <class Code>
+template <class Rule>
 class GpuIndex final : public Index {
  public:
-  GpuIndex(const Codes& codes, Matching matching, Lane& lane, Lanes& lanes)
-      : domain_(static_cast<Code>(codes.domain)),
+  GpuIndex(std::span<const std::uint64_t> codes, const Rule& rule, Matching matching, Lane& lane,
+           Lanes& lanes)
+      : rule_(rule),
         gives_pairs_(matching.names_partners()),
-        index_(lane.upload(codes.values, domain_), domain_, matching, lane.queue()),
+        index_(lane.upload(codes, rule), rule, matching, lane.queue()),
         lanes_(lanes) {
     lane.queue().wait();
   }
 
   std::unique_ptr<Ranges> probe(std::span<const std::uint64_t> codes) override {
     const auto lane = lanes_.lease();
-    return std::make_unique<GpuRanges>(index_.probe(lane->upload(codes, domain_), lane->queue()),
+    return std::make_unique<GpuRanges>(index_.probe(lane->upload(codes, rule_), lane->queue()),
                                        index_.build_order(), gives_pairs_, lanes_);
   }
 
@@ -61,9 +62,9 @@ class GpuIndex final : public Index {
   }
 
  private:
-  Code domain_;
+  Rule rule_;
   bool gives_pairs_;
-  kernels::SortedIndex<Code> index_;
+  kernels::SortedIndex<Rule> index_;
   Lanes& lanes_;
 };
 
@@ -81,7 +82,9 @@ class GpuBackend final : public Backend {
         lanes_(device, limits.gpu_staging_bytes) {}
 
   std::string name() const override { return name_; }
-  std::string method() const override { return "radix sort, merge path, load-balanced expansion"; }
+  std::string method(bool /*timed*/) const override {
+    return "radix sort, merge path, load-balanced expansion";
+  }
 
   Appetite appetite(std::int64_t build_rows) const override {
     const std::int64_t rows =
@@ -91,11 +94,33 @@ class GpuBackend final : public Backend {
 
   std::unique_ptr<Index> build(const Codes& codes, Matching matching, const Workers&) override {
     return kernels::with_code_type(codes.domain, [&]<class Code>(Code) -> std::unique_ptr<Index> {
-      return std::make_unique<GpuIndex<Code>>(codes, matching, *lanes_.lease(), lanes_);
+      return index_by(kernels::EqualRule<Code>{static_cast<Code>(codes.domain)}, codes.values,
+                      matching);
+    });
+  }
+
+  std::unique_ptr<Index> build_timed(const Points& points, const Timeline& line, Matching matching,
+                                     const Workers&) override {
+    return with_point_type(line, [&]<class Point>(Point) {
+      return index_by(kernels::TimeRule<Point>(line), points, matching);
+    });
+  }
+
+  Vector<Row> order(const Points& points, const Timeline& line, const Workers&) override {
+    return with_point_type(line, [&]<class Point>(Point) {
+      const auto lane = lanes_.lease();
+      const kernels::TimeRule<Point> rule(line);
+      return lane->download(sort_for(rule, lane->upload(points, rule), lane->queue()).rows.span());
     });
   }
 
  private:
+  template <class Rule>
+  std::unique_ptr<Index> index_by(const Rule& rule, std::span<const std::uint64_t> codes,
+                                  Matching matching) {
+    return std::make_unique<GpuIndex<Rule>>(codes, rule, matching, *lanes_.lease(), lanes_);
+  }
+
   std::string name_;
   Limits limits_;
   Lanes lanes_;

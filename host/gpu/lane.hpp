@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "host/engine/memory.hpp"
+#include "kernels/portable/timeline.hpp"
 #include "kernels/runtime.hpp"
 
 namespace tenon::detail {
@@ -28,14 +29,26 @@ class Lane {
 
   kernels::Queue queue() const { return {stream_.get(), pool_}; }
 
+  template <class Point>
+  kernels::DeviceArray<Point> upload(std::span<const std::uint64_t> words,
+                                     const kernels::TimeRule<Point>& /*rule*/) {
+    kernels::DeviceArray<Point> device(words.size_bytes() / sizeof(Point), queue());
+    send(std::as_writable_bytes(device.span()), [&](std::size_t offset, std::span<std::byte> to) {
+      std::ranges::copy(std::as_bytes(words).subspan(offset, to.size()), to.begin());
+    });
+    return device;
+  }
+
   /// Narrows the codes on their way to the device; `no_code` becomes `domain`.
   template <class Code>
-  kernels::DeviceArray<Code> upload(std::span<const std::uint64_t> codes, Code domain) {
+  kernels::DeviceArray<Code> upload(std::span<const std::uint64_t> codes,
+                                    const kernels::EqualRule<Code>& rule) {
+    const std::uint64_t domain = rule.domain;
     kernels::DeviceArray<Code> device(codes.size(), queue());
     send(std::as_writable_bytes(device.span()), [&](std::size_t offset, std::span<std::byte> to) {
       const auto part = codes.subspan(offset / sizeof(Code), to.size() / sizeof(Code));
       std::ranges::transform(part, reinterpret_cast<Code*>(to.data()), [=](std::uint64_t code) {
-        return static_cast<Code>(std::min<std::uint64_t>(code, domain));
+        return static_cast<Code>(std::min(code, domain));
       });
     });
     return device;

@@ -1,40 +1,11 @@
 #include "host/ops/assembler.hpp"
 
-#include "host/engine/flatten.hpp"
 #include "host/engine/gather.hpp"
-#include "host/engine/key_types.hpp"
 #include "host/engine/sizes.hpp"
-#include "host/engine/text.hpp"
+#include "host/ops/convert.hpp"
 #include "kernels/portable/search.hpp"
 
 namespace tenon::detail {
-namespace {
-
-/// Back from the form that `flatten` gave it, or on to a merged key's type.
-ArrayPtr as_type(const ArrayPtr& array, const TypePtr& type) {
-  if (array->type()->Equals(type)) return array;
-  if (is_uuid(*array->type()) && is_text(type->id())) return cast(to_text(array), type);
-  const ArrayPtr values = plain_values(array);
-  if (values->type_id() == arrow::Type::NA) {
-    return unwrap(arrow::MakeArrayOfNull(type, array->length()));
-  }
-  const bool as_text =
-      family_of(type) == Family::bytes && family_of(values->type()) != Family::bytes;
-  return cast(as_text ? to_text(values) : values, type);
-}
-
-/// `present` where its row is not padding, and `otherwise` elsewhere.
-ArrayPtr unless_padding(const ArrayPtr& present, const ArrayPtr& otherwise,
-                        std::span<const Row> rows) {
-  const Vector<Row> picks(rows.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    picks[i] = static_cast<Row>(rows[i] == no_row ? rows.size() + i : i);
-  }
-  const ArrayPtr both = flatten({present, otherwise}, present->type());
-  return as_type(gather(both, {.rows = picks}), present->type());
-}
-
-}  // namespace
 
 Assembler::Assembler(const Layout& layout, bool build_left, Columns build, Run& run)
     : schema_(layout.schema()), run_(run) {

@@ -33,6 +33,8 @@ bool values_fit(const Side& side, int column, const TypePtr& type, Run& run) {
   return fit;
 }
 
+}  // namespace
+
 TypePtr merged_type(const Sides& sides, int left, int right, bool keys_as_text, Run& run) {
   const TypePtr& a = sides.left.field(left).type();
   const TypePtr& b = sides.right.field(right).type();
@@ -46,8 +48,6 @@ TypePtr merged_type(const Sides& sides, int left, int right, bool keys_as_text, 
   }
   return nullptr;
 }
-
-}  // namespace
 
 Layout::Layout(const Sides& sides, const LayoutOptions& options, Run& run) {
   const bool pads_left = options.how == How::right || options.how == How::full;
@@ -88,8 +88,13 @@ Layout::Layout(const Sides& sides, const LayoutOptions& options, Run& run) {
     }
     columns_.push_back({.field = field, .right = i});
   }
-  if (!options.select.empty()) select(options.select);
-  require_distinct_names();
+  arrow::FieldVector fields = schema()->fields();
+  std::vector<ResultColumn> kept;
+  for (const int index : select_fields(fields, options.select)) {
+    kept.push_back(columns_[index]);
+    kept.back().field = fields[kept.size() - 1];
+  }
+  columns_ = std::move(kept);
 }
 
 SchemaPtr Layout::schema() const {
@@ -106,25 +111,26 @@ ColumnList Layout::sources(int ResultColumn::* side) const {
   return list;
 }
 
-void Layout::select(const std::vector<Selection>& selections) {
-  const std::vector<std::string> names = schema()->field_names();
-  std::vector<ResultColumn> kept;
-  for (const Selection& selection : selections) {
-    ResultColumn column = columns_[find_column(names, selection.column, "the result")];
-    column.field = column.field->WithName(selection.name);
-    kept.push_back(std::move(column));
+std::vector<int> select_fields(arrow::FieldVector& fields,
+                               const std::vector<Selection>& selections) {
+  const arrow::Schema all(fields);
+  std::vector<int> picked = all_columns(all);
+  if (!selections.empty()) {
+    picked.clear();
+    fields.clear();
   }
-  columns_ = std::move(kept);
-}
-
-void Layout::require_distinct_names() const {
+  for (const Selection& selection : selections) {
+    picked.push_back(find_column(all.field_names(), selection.column, "the result"));
+    fields.push_back(all.field(picked.back())->WithName(selection.name));
+  }
   std::unordered_set<std::string_view> seen;
-  for (const ResultColumn& column : columns_) {
-    if (seen.insert(column.field->name()).second) continue;
+  for (const auto& field : fields) {
+    if (seen.insert(field->name()).second) continue;
     throw Error(ErrorKind::wrong_call,
-                "the result would have two columns named " + quote(column.field->name()) +
+                "the result would have two columns named " + quote(field->name()) +
                     ". Change --suffix or --select, or rename one in its input");
   }
+  return picked;
 }
 
 }  // namespace tenon::detail

@@ -6,8 +6,6 @@
 
 namespace tenon::detail {
 
-inline constexpr int no_column = -1;
-
 /// With both sides set, it is a merged key: the left's value, or the right's where there is none.
 struct ResultColumn {
   std::shared_ptr<arrow::Field> field;
@@ -24,9 +22,16 @@ struct LayoutOptions {
   std::vector<Selection> select;
 };
 
+/// The type that holds the values of two key columns, or null. It may read a column to tell.
+TypePtr merged_type(const Sides& sides, int left, int right, bool keys_as_text, Run& run);
+
+/// Leaves in `fields` those selected, under their new names, and returns where each was. Refuses a
+/// name that is then held twice.
+std::vector<int> select_fields(arrow::FieldVector& fields,
+                               const std::vector<Selection>& selections);
+
 class Layout {
  public:
-  /// `run` is for reading a key column, where only its values can tell which type holds both.
   Layout(const Sides& sides, const LayoutOptions& options, Run& run);
 
   const std::vector<ResultColumn>& columns() const { return columns_; }
@@ -35,9 +40,6 @@ class Layout {
   ColumnList sources(int ResultColumn::* side) const;
 
  private:
-  void select(const std::vector<Selection>& selections);
-  void require_distinct_names() const;
-
   std::vector<ResultColumn> columns_;
 };
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tenon/join.hpp"
+#include "tenon/time.hpp"
 
 namespace tenon::detail {
 
@@ -22,6 +23,12 @@ inline Names<Validate> names_of(Validate /*type*/) {
   return {{"1:1", Validate::one_to_one},
           {"1:m", Validate::one_to_many},
           {"m:1", Validate::many_to_one}};
+}
+
+inline Names<Direction> names_of(Direction /*type*/) {
+  return {{"backward", Direction::backward},
+          {"forward", Direction::forward},
+          {"nearest", Direction::nearest}};
 }
 
 inline Names<Device> names_of(Device /*type*/) {

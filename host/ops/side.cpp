@@ -5,7 +5,9 @@
 #include "host/engine/flatten.hpp"
 #include "host/engine/gather.hpp"
 #include "host/engine/key_types.hpp"
+#include "host/engine/points.hpp"
 #include "host/engine/scan.hpp"
+#include "host/engine/text.hpp"
 
 namespace tenon::detail {
 namespace {
@@ -37,8 +39,28 @@ int Side::column(const std::string& name) const {
   return find_column(source->schema()->field_names(), name, label());
 }
 
+std::string Side::describe(const ColumnList& read) const {
+  const Extent extent = source->extent(read);
+  std::string text = role + ": " + source->name() + ", " +
+                     (extent.whole ? std::to_string(extent.rows) + " rows" : "streamed") +
+                     "; reads";
+  for (const int column : read)
+    text.append(column == read.front() ? " " : ", ").append(field(column).name());
+  return text;
+}
+
+std::string Side::describe_key(const Columns& rows, std::int64_t row) const {
+  std::string key;
+  for (const int column : keys) {
+    key.append(key.empty() ? "" : ", ").append(field(column).name()).append(" = ");
+    key.append(to_json(rows.arrays[column]->Slice(row, 1))->GetView(0));
+  }
+  return key;
+}
+
 ColumnList Side::with_keys(ColumnList others) const {
   others.insert(others.end(), keys.begin(), keys.end());
+  if (time != no_column) others.push_back(time);
   std::ranges::sort(others);
   others.erase(std::ranges::unique(others).begin(), others.end());
   return others;
@@ -96,6 +118,31 @@ Sides::Sides(const Input& left_input, const Input& right_input, const std::vecto
                     ") with right key " + quote(key.right) + " (" + b->ToString() +
                     "). Convert one, or compare their text with --keys-as-text");
   }
+}
+
+void Sides::find_times(const ColumnPair& names) {
+  left.time = left.column(names.left);
+  right.time = right.column(names.right);
+  const TypePtr& a = left.field(left.time).type();
+  const TypePtr& b = right.field(right.time).type();
+  if (is_time(a) && is_time(b) && comparable(a, b)) return;
+  throw Error(ErrorKind::wrong_call,
+              "cannot compare left time " + quote(names.left) + " (" + a->ToString() +
+                  ") with right time " + quote(names.right) + " (" + b->ToString() +
+                  "). Both must be numbers, or dates, times or timestamps of one kind");
+}
+
+std::string Sides::describe_keys(KeyRules rules) const {
+  std::string lines;
+  for (std::size_t key = 0; key < left.keys.size(); ++key) {
+    lines.append("  on       ")
+        .append(left.field(left.keys[key]).ToString())
+        .append(" = ")
+        .append(right.field(right.keys[key]).ToString());
+    lines.append(rules.as_text ? ", as text" : "")
+        .append(rules.nulls_equal ? ", nulls equal\n" : "\n");
+  }
+  return lines;
 }
 
 bool Sides::left_is_lighter(const ColumnList& left_read, const ColumnList& right_read) const {

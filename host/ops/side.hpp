@@ -3,11 +3,14 @@
 #include <string>
 #include <vector>
 
+#include "host/engine/key_encoder.hpp"
 #include "host/engine/run.hpp"
 #include "host/engine/source.hpp"
 #include "tenon/columns.hpp"
 
 namespace tenon::detail {
+
+inline constexpr int no_column = -1;
 
 /// Rows of one side, one flat array a column, at the input's column numbers. Unread ones are null.
 struct Columns {
@@ -22,12 +25,17 @@ struct Side {
   SourcePtr source;
   std::string role;  ///< "left" or "right"
   std::vector<int> keys = {};
+  int time = no_column;
 
   /// Such as "the left input (orders.parquet)".
   std::string label() const;
   const arrow::Field& field(int column) const { return *source->schema()->field(column); }
   int column(const std::string& name) const;
-  /// The keys and `others`, each once.
+  /// For a plan: the input, its size, and the columns `read`.
+  std::string describe(const ColumnList& read) const;
+  /// For a message: such as `id = 7, name = "x"`.
+  std::string describe_key(const Columns& rows, std::int64_t row) const;
+  /// The keys, the time and `others`, each once.
   ColumnList with_keys(ColumnList others = {}) const;
 
   /// Makes a stream keep all its rows, so that it can be read more than once.
@@ -46,6 +54,11 @@ struct Sides {
   /// is compared with text, or as text, is not parsed.
   Sides(const Input& left_input, const Input& right_input, const std::vector<ColumnPair>& on,
         bool keys_as_text);
+
+  /// Finds the time columns, and refuses a pair that cannot be compared.
+  void find_times(const ColumnPair& names);
+  /// Lines of a plan.
+  std::string describe_keys(KeyRules rules) const;
 
   /// Whether the left side would take less memory than the right as the indexed side. A stream is
   /// read ahead only until that is clear, so what it holds never exceeds the smaller side.

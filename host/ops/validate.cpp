@@ -1,21 +1,8 @@
 #include "host/ops/validate.hpp"
 
 #include "host/engine/key_encoder.hpp"
-#include "host/engine/text.hpp"
 
 namespace tenon::detail {
-namespace {
-
-std::string describe_key(const Side& side, const Columns& rows, std::int64_t row) {
-  std::string key;
-  for (const int column : side.keys) {
-    key.append(key.empty() ? "" : ", ").append(side.field(column).name()).append(" = ");
-    key.append(to_json(rows.arrays[column]->Slice(row, 1))->GetView(0));
-  }
-  return key;
-}
-
-}  // namespace
 
 // The side is coded on its own terms: a repeated key counts even if the other side cannot hold it.
 void require_unique_keys(const Side& side, const Columns& rows, bool keys_as_text, Run& run) {
@@ -29,7 +16,7 @@ void require_unique_keys(const Side& side, const Columns& rows, bool keys_as_tex
     if (codes.values[row] == no_code) continue;
     if (seen[holders[row]]) {
       throw Error(ErrorKind::bad_data, "--validate failed: " + side.label() + " repeats the key " +
-                                           describe_key(side, rows, row) + " in row " +
+                                           side.describe_key(rows, row) + " in row " +
                                            std::to_string(row + 1));
     }
     seen[holders[row]] = true;

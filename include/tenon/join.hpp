@@ -12,6 +12,7 @@
 #include "tenon/how.hpp"
 #include "tenon/input.hpp"
 #include "tenon/rows.hpp"
+#include "tenon/udf.hpp"
 
 namespace tenon {
 
@@ -35,6 +36,8 @@ struct JoinOptions {
   std::optional<std::uint64_t> limit = {};
   /// Fail if there would be more.
   std::optional<std::uint64_t> max_rows = {};
+  /// Accepts or rejects each pair with equal keys. A row whose pairs all fail has no partner.
+  udf::Where where = {};
 };
 
 /// Joins two inputs on equal keys.

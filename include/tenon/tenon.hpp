@@ -1,4 +1,7 @@
 #pragma once
 
+#include "tenon/asof.hpp"
+#include "tenon/band.hpp"
 #include "tenon/files.hpp"
 #include "tenon/join.hpp"
+#include "tenon/udj.hpp"

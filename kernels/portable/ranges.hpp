@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/portable/host_device.hpp"
+#include "kernels/portable/search.hpp"
 #include "tenon/how.hpp"
 
 namespace tenon::kernels {
@@ -14,6 +14,19 @@ inline constexpr Row no_row = 0xFFFFFFFF;
 struct alignas(8) Range {
   Row first;
   Row count;
+};
+
+/// From a probe code to its range of sorted build codes, in a join on equal keys. Codes are below
+/// `domain`, or equal to it for a row that matches nothing.
+template <class Word>
+struct EqualRule {
+  using Code = Word;
+  Code domain;
+
+  TENON_HOST_DEVICE Code search_for(Code probe) const { return probe; }
+  TENON_HOST_DEVICE Range range(const Code* codes, Row size, Code probe, Row lower) const {
+    return {lower, probe < domain ? end_of_run(codes, lower, size, probe) - lower : 0};
+  }
 };
 
 /// The result rows that a probe row gives.

@@ -31,26 +31,26 @@ TENON_HOST_DEVICE Index partition_point(Index lo, Index hi, Predicate before) {
   return lo;
 }
 
-/// Where the run of `key` that starts at `lo` ends. Doubling steps make a short run cheap and a
-/// long one logarithmic. `size` is below 2^31.
+/// The upper bound of `key`, searched from `lo`. Doubling steps make a short run cheap and a long
+/// one logarithmic.
 template <class Key>
 TENON_HOST_DEVICE std::uint32_t end_of_run(const Key* keys, std::uint32_t lo, std::uint32_t size,
                                            Key key) {
   std::uint32_t ahead = lo;
-  for (std::uint32_t step = 1; ahead < size && keys[ahead] == key; step *= 2) {
+  for (std::uint32_t step = 1; ahead < size && keys[ahead] <= key; step |= step << 1) {
     lo = ahead + 1;
-    ahead += step;
+    ahead += lesser(step, size - ahead);
   }
-  return partition_point(lo, lesser(ahead, size), [=](std::uint32_t i) { return keys[i] == key; });
+  return partition_point(lo, ahead, [=](std::uint32_t i) { return keys[i] <= key; });
 }
 
 /// Two sorted lists, seen as their merge. A probe key goes before the build keys that equal it, so
 /// the number of build keys ahead of it is its lower bound.
-template <class Key, class Index>
+template <class Key, class Index, class Probes = const Key*>
 struct MergePath {
   const Key* build;
   Index build_size;
-  const Key* probe;
+  Probes probe;
   Index probe_size;
 
   /// How many of the merge's first `diagonal` keys are build keys.

@@ -4,7 +4,7 @@
 #include <parquet/file_reader.h>
 #include <parquet/statistics.h>
 
-#include "host/ops/join.hpp"
+#include "host/ops/calls.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/tables.hpp"
 
@@ -109,7 +109,7 @@ TEST(Parquet, ManyRowGroupsGoInAndOut) {
   write_with_arrow(numbered("l", {{"k", array_of(keys)}}), folder / "l.parquet", 37);
   write_with_arrow(numbered("r", {{"k", array_of(keys)}}), folder / "r.parquet", 301);
   write(*detail::join_within(tiny_limits(), open(folder / "l.parquet"), open(folder / "r.parquet"),
-                             {.on = {"k"}, .how = How::full, .keep_order = true}, {}),
+                             JoinOptions{.on = {"k"}, .how = How::full, .keep_order = true}, {}),
         folder / "out.parquet");
   EXPECT_GT(footer_of(folder / "out.parquet")->num_row_groups(), 10);
   EXPECT_EQ(pairs_in(scan(open(folder / "out.parquet"))->to_table()),

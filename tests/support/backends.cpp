@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "host/ops/join.hpp"
+#include "host/ops/calls.hpp"
 
 namespace tenon::test {
 

@@ -1,0 +1,81 @@
+"""How DuckDB and Polars run each race of peers.py."""
+
+import json
+import time
+import warnings
+from datetime import timedelta
+from pathlib import Path
+from typing import Literal
+
+import duckdb
+import polars as pl
+
+# With buckets as wide as the window, a left row's partners lie in two. The best of the hand-made
+# plans: a plain join on the key, filtered by time, makes 500 candidates for each match.
+BUCKET_MICROS = 4_000_000
+DUCKDB = {
+    "count": "select count(*) from l join r using (k)",
+    "backward": """select l.*, r.t as t_right, bid
+                   from l asof left join r on l.k = r.k and l.t >= r.t""",
+    "band": f"""select l.k, l.t, price, r.t as t_right, bid
+                from (select *, (epoch_us(t) - 2000000) // {BUCKET_MICROS} + i as bucket
+                      from l, (values (0), (1)) as near(i)) as l
+                join (select *, epoch_us(t) // {BUCKET_MICROS} as bucket from r) as r
+                  on l.k = r.k and l.bucket = r.bucket
+                where abs(epoch_us(r.t) - epoch_us(l.t)) <= 2000000""",
+}
+
+
+def with_duckdb(folder: Path, name: str, threads: int) -> object:
+    connection = duckdb.connect(config={"threads": threads, "preserve_insertion_order": False})
+    for view, side in (("l", "left"), ("r", "right")):
+        connection.read_parquet(str(folder / f"{side}.parquet")).create_view(view)
+    rows = connection.sql(DUCKDB.get(name, "select * from l join r using (k)"))
+    if name == "count":
+        return rows.fetchall()[0][0]
+    rows.write_parquet(str(folder / "out.parquet"), compression="snappy")
+    return None
+
+
+def polars_plan(left: pl.LazyFrame, right: pl.LazyFrame, name: str) -> pl.LazyFrame:
+    """As-of results stay in time order, where tenon's go back to the left input's."""
+    time_of = pl.col("t").dt.epoch("us")
+    if name in ("backward", "nearest"):
+        strategy: Literal["backward", "nearest"] = "backward" if name == "backward" else "nearest"
+        return left.sort("t").join_asof(
+            right.sort("t"), on="t", by="k", strategy=strategy, coalesce=False
+        )
+    if name == "band":
+        first = (time_of - 2_000_000) // BUCKET_MICROS
+        near = pl.concat([left.with_columns(bucket=first + i) for i in (0, 1)])
+        pairs = near.join(right.with_columns(bucket=time_of // BUCKET_MICROS), on=["k", "bucket"])
+        gap = (pl.col("t_right") - pl.col("t")).abs()
+        return pairs.filter(gap <= timedelta(seconds=2)).drop("bucket")
+    if name == "plugin":
+        paid = right.sort("t").join_asof(left.sort("t"), on="t", by="k", strategy="nearest")
+        content = pl.concat_str("content", "pay_info", separator=", pay ", ignore_nulls=True)
+        return paid.select("k", "t", content=content)
+    joined = left.join(right, on="k")
+    return joined.select(pl.len()) if name == "count" else joined
+
+
+def with_polars(folder: Path, name: str, streaming: bool) -> object:
+    warnings.filterwarnings("ignore", "Sortedness")
+    left, right = (pl.scan_parquet(folder / f"{side}.parquet") for side in ("left", "right"))
+    plan, out = polars_plan(left, right, name), folder / "out.parquet"
+    if name == "count":
+        return plan.collect(engine="streaming" if streaming else "in-memory").item()
+    if streaming:
+        plan.sink_parquet(out, compression="snappy", maintain_order=False)
+    else:
+        plan.collect(engine="in-memory").write_parquet(out, compression="snappy")
+    return None
+
+
+def race(folder: Path, name: str, peer: str, threads: int) -> None:
+    start = time.perf_counter()
+    if peer == "duckdb":
+        answer = with_duckdb(folder, name, threads)
+    else:
+        answer = with_polars(folder, name, streaming=peer == "polars")
+    print(json.dumps([str(answer), time.perf_counter() - start]))

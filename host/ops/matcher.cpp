@@ -1,0 +1,34 @@
+#include "host/ops/matcher.hpp"
+
+namespace tenon::detail {
+
+Matcher::Matcher(const Side& side, const Columns& rows, KeyRules rules,
+                 const std::optional<TimeCondition>& time, Matching matching, Backend& backend,
+                 Run& run) {
+  const Workers& workers = run.workers();
+  Codes codes;
+  Points points;
+  run.timed("encode", rows.rows, [&] {
+    rules.dense = time.has_value();
+    if (!side.keys.empty()) encoder_.emplace(rows.pick(side.keys), rules, workers, codes);
+    if (!time) return;
+    unit_ = time->unit;
+    const Times times(rows.arrays[side.time], unit_);
+    const auto [least, most] = times.extremes(workers);
+    line_.emplace(time->match, codes.domain, least, most);
+    points = join_points(*line_, std::exchange(codes, {}).values, times, workers);
+  });
+  const auto timer = run.time("index", rows.rows);
+  index_ = line_ ? backend.build_timed(points, *line_, matching, workers)
+                 : backend.build(codes, matching, workers);
+}
+
+std::unique_ptr<Ranges> Matcher::probe(const Side& side, const Columns& rows, Run& run) const {
+  const Vector<std::uint64_t> words = run.timed("encode", rows.rows, [&] {
+    const auto codes = encoder_ ? encoder_->encode(rows.pick(side.keys)) : Vector<std::uint64_t>();
+    return line_ ? join_points(*line_, codes, Times(rows.arrays[side.time], unit_), {}) : codes;
+  });
+  return run.timed("match", rows.rows, [&] { return index_->probe(words); });
+}
+
+}  // namespace tenon::detail

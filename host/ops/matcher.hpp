@@ -1,0 +1,30 @@
+#pragma once
+
+#include "host/engine/backend.hpp"
+#include "host/ops/side.hpp"
+
+namespace tenon::detail {
+
+struct TimeCondition {
+  kernels::TimeUnit unit;
+  kernels::TimeMatch match;
+};
+
+/// The build side, coded and indexed: by key, or by key and time.
+class Matcher {
+ public:
+  Matcher(const Side& side, const Columns& rows, KeyRules rules,
+          const std::optional<TimeCondition>& time, Matching matching, Backend& backend, Run& run);
+
+  /// Thread-safe.
+  std::unique_ptr<Ranges> probe(const Side& side, const Columns& rows, Run& run) const;
+  Vector<Row> last_pass() const { return index_->last_pass(); }
+
+ private:
+  std::optional<KeyEncoder> encoder_;  // none where there is no key
+  kernels::TimeUnit unit_;
+  std::optional<Timeline> line_;
+  std::unique_ptr<Index> index_;
+};
+
+}  // namespace tenon::detail

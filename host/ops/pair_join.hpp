@@ -1,0 +1,19 @@
+#pragma once
+
+#include "host/engine/limits.hpp"
+#include "kernels/portable/time_options.hpp"
+#include "tenon/join.hpp"
+
+namespace tenon::detail {
+
+struct TimeColumns {
+  ColumnPair names;
+  kernels::TimeOptions options;
+};
+
+/// The one operator behind join, band and asof: rows pair up by key, and perhaps by time.
+std::shared_ptr<Rows> pair_join(const Limits& limits, const Input& left, const Input& right,
+                                const JoinOptions& options, const std::optional<TimeColumns>& time,
+                                const Context& context);
+
+}  // namespace tenon::detail

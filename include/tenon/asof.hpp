@@ -1,0 +1,31 @@
+#pragma once
+
+#include "tenon/join.hpp"
+#include "tenon/time.hpp"
+
+namespace tenon {
+
+/// The options from `nulls_equal` on are those of `JoinOptions`.
+struct AsofOptions {
+  ColumnPair time = "";
+  std::vector<ColumnPair> on = {};  ///< may be empty
+  Direction direction = Direction::backward;
+  /// The greatest distance of a partner, inclusive. Not negative.
+  std::optional<Distance> tolerance = {};
+  /// Equal times do not match.
+  bool strict = false;
+  How how = How::left;  ///< or `inner`
+  bool nulls_equal = false;
+  bool keys_as_text = false;
+  std::string suffix = "_right";
+  std::vector<Selection> select = {};
+  std::optional<std::uint64_t> limit = {};
+  std::optional<std::uint64_t> max_rows = {};
+};
+
+/// Gives each left row, in order, at most one right row with its key: the closest in time.
+/// Neither input need be sorted. The right one is held in memory, and the left streams past it.
+std::shared_ptr<Rows> asof(const Input& left, const Input& right, const AsofOptions& options,
+                           const Context& context = {});
+
+}  // namespace tenon

@@ -1,0 +1,46 @@
+#include <thrust/iterator/counting_iterator.h>
+#include <cub/device/device_reduce.cuh>
+#include <cuda/std/functional>
+
+#include "kernels/sort.hpp"
+
+namespace tenon::kernels {
+namespace {
+
+constexpr unsigned points_fall = 1;
+constexpr unsigned times_fall = 2;
+
+template <class Point>
+struct FallsAt {
+  const Point* points;
+  Point time_mask;
+
+  __device__ unsigned operator()(Row row) const {
+    const Point before = points[row - 1];
+    const Point here = points[row];
+    return (here < before ? points_fall : 0) |
+           ((here & time_mask) < (before & time_mask) ? times_fall : 0);
+  }
+};
+
+}  // namespace
+
+template <class Point>
+int first_unsorted_bit(std::span<const Point> points, int time_bits, int bits, Queue queue) {
+  if (points.size() < 2) return bits;
+  const FallsAt<Point> falls_at{points.data(), (Point{1} << (time_bits - 1) << 1) - 1};
+  const DeviceArray<unsigned> result(1, queue);
+  with_scratch("checking the order", queue, [&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceReduce::TransformReduce(scratch, bytes, thrust::counting_iterator<Row>(1),
+                                              result.data(), static_cast<Row>(points.size() - 1),
+                                              ::cuda::std::bit_or<>{}, falls_at, 0U, queue.stream);
+  });
+  const unsigned falls = read_back(result.data(), queue);
+  if (!(falls & points_fall)) return bits;
+  return falls & times_fall ? 0 : time_bits;
+}
+
+template int first_unsorted_bit(std::span<const std::uint64_t>, int, int, Queue);
+template int first_unsorted_bit(std::span<const Wide>, int, int, Queue);
+
+}  // namespace tenon::kernels
