@@ -1,6 +1,6 @@
 find_package(benchmark CONFIG REQUIRED)
 
-tenon_program(tenon_bench bench main.cpp steps.cpp workload.cpp)
+tenon_program(tenon_bench bench main.cpp steps.cpp time.cpp workload.cpp)
 target_link_libraries(tenon_bench PRIVATE benchmark::benchmark)
 if(TENON_HAS_CUDA)
   add_library(tenon_bench_baseline OBJECT thrust_join.cu)

@@ -26,6 +26,8 @@ void add_all(std::int64_t rows) {
     if (shape.keys != KeyKind::text) add_device_spans(shape);
 #endif
   }
+  add_time_joins(Device::cpu, shapes[1]);
+  if (!found.gpus.empty()) add_time_joins(Device::gpu, shapes[1]);
 }
 
 }  // namespace

@@ -58,6 +58,7 @@ void add(const std::string& group, const Shape& shape, const std::string& step, 
 bool any_was_wrong();
 
 void add_steps(Device device, const Shape& shape);
+void add_time_joins(Device device, const Shape& shape);
 void add_device_spans(const Shape& shape);
 
 }  // namespace tenon::bench

@@ -80,7 +80,8 @@ __global__ __launch_bounds__(match_threads) void match_tiles(WholeMerge<Rule> me
   for (Row i = threadIdx.x; i < probes; i += match_threads) {
     const Code key = merge.probe.probe[begin.probe + i];
     if (i == threadIdx.x || key != previous) {
-      found = merge.probe.rule.range(merge.build, static_cast<Row>(merge.build_size), key, begin.build + lower_bounds[i]);
+      found = merge.probe.rule.range(merge.build, static_cast<Row>(merge.build_size), key,
+                                     begin.build + lower_bounds[i]);
     }
     previous = key;
     out.store(begin.probe + i, found);

@@ -6,7 +6,8 @@ tenon_program(tenon_tests tests
   engine/backend_test.cpp engine/flow_test.cpp
   io/formats_test.cpp io/output_test.cpp io/parquet_test.cpp io/text_test.cpp
   kernels/search_test.cpp
-  ops/columns_test.cpp ops/join_test.cpp ops/keys_test.cpp ops/payloads_test.cpp ops/running_test.cpp)
+  ops/columns_test.cpp ops/join_test.cpp ops/keys_test.cpp ops/payloads_test.cpp ops/running_test.cpp
+  ops/time_test.cpp ops/udj_test.cpp)
 if(TENON_HAS_CUDA)
   target_sources(tenon_tests PRIVATE kernels/device_join_test.cpp)
 endif()

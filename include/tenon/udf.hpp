@@ -45,12 +45,18 @@ struct Instance {
   Function function;
   Out out;
 
-  /// `Make` gives a `Function` from the table's data.
-  template <Function (*Make)(const void*)>
+  static Function make(const void* data) {
+    if constexpr (std::is_base_of_v<Join, Function>) {
+      return Function();
+    } else {
+      return Function(data);
+    }
+  }
+
   static void* setup(const void* data, const tenon_host* host) {
     void* made = nullptr;
     guarded(*host, [&] {
-      std::unique_ptr<Instance> self(new Instance{Make(data), Out(*host)});
+      std::unique_ptr<Instance> self(new Instance{make(data), Out(*host)});
       Setup setup(*host, &self->out);
       self->function.setup(setup);
       made = self.release();
@@ -79,16 +85,11 @@ struct Instance {
   }
 };
 
-template <class Function>
-Function construct(const void* /*data*/) {
-  return Function();
-}
-
 /// The group loop is compiled with the function, so a group costs no indirect call.
-template <class Function, Function (*Make)(const void*) = construct<Function>>
+template <class Function>
 constexpr tenon_function table_of(const void* data = nullptr) {
   using Self = Instance<Function>;
-  return {TENON_PLUGIN_VERSION, data, Self::template setup<Make>, Self::run, Self::close};
+  return {TENON_PLUGIN_VERSION, data, Self::setup, Self::run, Self::close};
 }
 
 }  // namespace detail

@@ -38,7 +38,7 @@ struct UdjFunction {
       Make make;
       std::optional<std::invoke_result_t<Make&, udf::Setup&>> made;
 
-      static Adapter from(const void* data) { return {*static_cast<const Make*>(data), {}}; }
+      explicit Adapter(const void* data) : make(*static_cast<const Make*>(data)) {}
       void setup(udf::Setup& setup) { made.emplace(make(setup)); }
       void join(udf::Key key, udf::Group left, udf::Group right, udf::Out& out) {
         (*made)(key, left, right, out);
@@ -46,7 +46,7 @@ struct UdjFunction {
       void close() {}
     };
     auto kept = std::make_shared<const Make>(std::move(make));
-    return {"the function", udf::detail::table_of<Adapter, Adapter::from>(kept.get()), kept};
+    return {"the function", udf::detail::table_of<Adapter>(kept.get()), kept};
   }
 
   /// From a plugin, which stays loaded while the function or a result of it lives.

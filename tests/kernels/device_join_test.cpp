@@ -1,8 +1,8 @@
-// tenon::cuda::join, on keys in device memory.
+// tenon::cuda::join, asof and band, on columns in device memory.
 #include "kernels/runtime.hpp"
-#include "tenon/cuda/join.cuh"
+#include "tenon/cuda/time.cuh"
 #include "tests/support/backends.hpp"
-#include "tests/support/reference.hpp"
+#include "tests/support/timed.hpp"
 
 namespace tenon::test {
 namespace {
@@ -33,8 +33,8 @@ class GpuSpans : public testing::Test {
     return {reinterpret_cast<const T*>(bytes.data()), values.size()};
   }
 
-  template <class T>
-  cuda::Keys on_device(const Keys& keys) {
+  template <class T, class Column = cuda::Keys>
+  Column on_device(const Keys& keys) {
     std::vector<T> values;
     std::vector<std::uint8_t> validity((keys.size() + 7) / 8);
     for (const Key& key : keys) {
@@ -85,6 +85,31 @@ class GpuSpans : public testing::Test {
     }
   }
 
+  template <class Time>
+  void expect_timed(const TimedRows& left, const TimedRows& right, bool keyed) {
+    const auto side = [&](const TimedRows& rows) {
+      return cuda::Timed{on_device<Time, cuda::Times>(rows.times),
+                         keyed ? std::optional(on_device<std::int64_t>(rows.keys)) : std::nullopt};
+    };
+    const cuda::Timed a = side(left);
+    const cuda::Timed b = side(right);
+    for (const Direction direction : all_directions) {
+      for (const Key& tolerance : Keys{{}, 3}) {
+        ASSERT_EQ(
+            pairs_of(cuda::asof(a, b, {direction, tolerance, !tolerance}, queue.stream), true),
+            rows_for(How::left, asof_pairs(left, right, direction, !tolerance, tolerance),
+                     left.size(), right.size()));
+      }
+    }
+    for (const How how : all_hows) {
+      const bool has_right = how != How::semi && how != How::anti;
+      const Pairs wanted = rows_for(how, band_pairs(left, right, 5, -1), left.size(), right.size());
+      ASSERT_EQ(pairs_of(cuda::band(a, b, {5, -1, how, true}, queue.stream), has_right), wanted);
+      ASSERT_EQ(sorted(pairs_of(cuda::band(a, b, {5, -1, how}, queue.stream), has_right)),
+                sorted(wanted));
+    }
+  }
+
   kernels::Queue queue;
   std::vector<DeviceArray<std::byte>> held;
   std::mt19937_64 random{1};
@@ -111,7 +136,28 @@ TEST_F(GpuSpans, JoinKeysThatLeaveNoCodeFreeAtEitherEnd) {
   expect_join<std::uint32_t>({0, -1, 5, {}, -2}, {-1, {}, 0});
 }
 
+TEST_F(GpuSpans, JoinOnTime) {
+  const auto times = consecutive(-50, 100);
+  const auto dense = consecutive(-3, 8);
+  const auto sparse = scattered(random, 8);
+  const auto rows = [&](std::size_t size, const std::vector<std::int64_t>& keys) {
+    return draw_timed(random, size, keys, times);
+  };
+  expect_timed<std::int32_t>(rows(200, dense), rows(300, dense), true);
+  expect_timed<double>(rows(300, sparse), rows(200, sparse), true);
+  expect_timed<float>({Keys(90, 0), rows(90, dense).times}, {Keys(70, 0), rows(70, dense).times},
+                      false);
+  const auto far = scattered(random, 30);
+  expect_timed<std::int64_t>(draw_timed(random, 90, sparse, far),
+                             draw_timed(random, 70, sparse, far), true);
+  expect_timed<std::int64_t>(rows(5, dense), {}, true);
+}
+
 TEST_F(GpuSpans, RefuseWrongCalls) {
+  const auto times = on_device<double, cuda::Times>({1, 2});
+  EXPECT_THAT(
+      [&] { cuda::asof({times}, {times, on_device<std::int32_t>({1, 2})}, {}, queue.stream); },
+      fails(ErrorKind::wrong_call, "same types"));
   const cuda::Keys keys = on_device<std::int32_t>({1, 2});
   EXPECT_THAT([&] { cuda::join(keys, on_device<std::int64_t>({1}), {}, queue.stream); },
               fails(ErrorKind::wrong_call, "same type"));
