@@ -56,7 +56,7 @@ Points make_points(const Timeline& line, std::size_t rows, const Workers& worker
     Points words(rows * sizeof(Point) / sizeof(std::uint64_t));
     workers.for_ranges(rows, [&](std::size_t begin, std::size_t end) {
       auto* points = reinterpret_cast<Point*>(words.data());
-      const Make local = point;  // a copy, which the stores cannot alias
+      const Make local = point;  // NOLINT(performance-*): stores cannot alias a copy
       for (std::size_t row = begin; row < end; ++row) points[row] = local(row, type);
     });
     return words;

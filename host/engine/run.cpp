@@ -40,8 +40,7 @@ void Run::foresee_rows(std::uint64_t rows) {
   if (std::min(foreseen_, bounds_.limit.value_or(foreseen_)) > *bounds_.max_rows) {
     throw Error(ErrorKind::limit, "the result has more rows than --max-rows " +
                                       std::to_string(*bounds_.max_rows) +
-                                      " allows. --count gives their number, and --validate finds "
-                                      "a repeated key");
+                                      " allows. --count gives their number");
   }
 }
 

@@ -21,6 +21,7 @@ class Workers {
   ~Workers();
 
   int count() const { return count_; }
+  const std::stop_token& stop_token() const { return stop_; }
   void throw_if_stopped() const;
 
   void for_each(std::size_t items, const std::function<void(std::size_t)>& body) const;

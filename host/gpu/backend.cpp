@@ -68,6 +68,12 @@ class GpuIndex final : public Index {
   Lanes& lanes_;
 };
 
+template <class Rule>
+std::unique_ptr<Index> index_by(const Rule& rule, std::span<const std::uint64_t> codes,
+                                Matching matching, Lanes& lanes) {
+  return std::make_unique<GpuIndex<Rule>>(codes, rule, matching, *lanes.lease(), lanes);
+}
+
 Gpu describe(int device) {
   cudaDeviceProp properties{};
   kernels::check(cudaGetDeviceProperties(&properties, device), "describing itself");
@@ -95,14 +101,14 @@ class GpuBackend final : public Backend {
   std::unique_ptr<Index> build(const Codes& codes, Matching matching, const Workers&) override {
     return kernels::with_code_type(codes.domain, [&]<class Code>(Code) -> std::unique_ptr<Index> {
       return index_by(kernels::EqualRule<Code>{static_cast<Code>(codes.domain)}, codes.values,
-                      matching);
+                      matching, lanes_);
     });
   }
 
   std::unique_ptr<Index> build_timed(const Points& points, const Timeline& line, Matching matching,
                                      const Workers&) override {
     return with_point_type(line, [&]<class Point>(Point) {
-      return index_by(kernels::TimeRule<Point>(line), points, matching);
+      return index_by(kernels::TimeRule<Point>(line), points, matching, lanes_);
     });
   }
 
@@ -115,12 +121,6 @@ class GpuBackend final : public Backend {
   }
 
  private:
-  template <class Rule>
-  std::unique_ptr<Index> index_by(const Rule& rule, std::span<const std::uint64_t> codes,
-                                  Matching matching) {
-    return std::make_unique<GpuIndex<Rule>>(codes, rule, matching, *lanes_.lease(), lanes_);
-  }
-
   std::string name_;
   Limits limits_;
   Lanes lanes_;

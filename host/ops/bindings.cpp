@@ -33,14 +33,19 @@ TypePtr crossing_type(tenon_kind kind) {
   }
 }
 
-void BoundColumns::add(const ArrayPtr& values, tenon_kind kind) {
+void BoundColumns::add(const ArrayPtr& values, const Binding& binding) {
+  const tenon_kind kind = binding.kind;
   const ArrayPtr plain = plain_values(values);
   const bool temporal =
       is_time(plain->type()) && unit_of(plain->type(), plain->type()).nanoseconds != 0;
   // The cast fails on a value that would change, such as a uint64 above int64.
   const auto& data = *arrays_
-                          .emplace_back(temporal ? key_values(plain, plain->type(), {})
-                                                 : cast(plain, crossing_type(kind)))
+                          .emplace_back(about(binding.label,
+                                              [&] {
+                                                return temporal
+                                                           ? key_values(plain, plain->type(), {})
+                                                           : cast(plain, crossing_type(kind));
+                                              }))
                           ->data();
   const bool text = kind == TENON_TEXT;
   columns_.push_back(
@@ -63,7 +68,7 @@ std::int32_t Bindings::call(void* self, Arguments... arguments) {
   try {
     return (bindings.*Method)(arguments...);
   } catch (...) {
-    bindings.refusal_ = current_error();
+    bindings.refusal_ = current_error().what();
     return -1;
   }
 }
@@ -107,6 +112,7 @@ Bindings::Bindings(const Sides& sides, const arrow::DataTypeVector& key_types,
   host_.copy = call<&Bindings::copy>;
   host_.add = call<&Bindings::add>;
   host_.flush = call<&Bindings::flush>;
+  host_.reason = [](void* self) { return static_cast<Bindings*>(self)->refusal_.c_str(); };
   host_.fail = [](void* self, const char* message) {
     static_cast<Bindings*>(self)->complaint_ = message;
   };
@@ -123,14 +129,6 @@ ColumnList Bindings::used(tenon_side side) const {
   return columns;
 }
 
-// A refusal that the function caught, as when it tries one type and then another, is no failure.
-std::optional<Error> Bindings::take_failure(ErrorKind kind) {
-  const auto refusal = std::exchange(refusal_, std::nullopt);
-  const auto complaint = std::exchange(complaint_, std::nullopt);
-  if (!complaint) return std::nullopt;
-  return refusal ? *refusal : Error(kind, *complaint);
-}
-
 const TypePtr& Bindings::type_of(std::int32_t side, std::int32_t field) const {
   const TypePtr& type = offered_.at(side).types.at(field);
   if (type) return type;
@@ -145,8 +143,7 @@ const TypePtr& Bindings::require_kind(std::int32_t side, std::int32_t field,
   const std::string wanted = kinds.at(kind);
   const TypePtr& type = type_of(side, field);
   if (reads_as(type, static_cast<tenon_kind>(kind))) return type;
-  throw Error(ErrorKind::wrong_call, "column " + quote(offered_[side].names[field]) + " of " +
-                                         offered_[side].label + " is " + type->ToString() +
+  throw Error(ErrorKind::wrong_call, offered_[side].label_of(field) + " is " + type->ToString() +
                                          ", and cannot be used as " + wanted);
 }
 
@@ -156,7 +153,9 @@ std::int32_t Bindings::find(std::int32_t side, const char* name) {
 
 std::int32_t Bindings::bind(std::int32_t side, std::int32_t field, std::int32_t kind) {
   require_kind(side, field, kind);
-  bound_.push_back({{side, offered_[side].columns[field]}, static_cast<tenon_kind>(kind)});
+  bound_.push_back({{side, offered_[side].columns[field]},
+                    static_cast<tenon_kind>(kind),
+                    offered_[side].label_of(field)});
   return static_cast<std::int32_t>(bound_.size() - 1);
 }
 

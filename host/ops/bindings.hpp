@@ -21,6 +21,7 @@ struct Origin {
 struct Binding {
   Origin origin;
   tenon_kind kind;
+  std::string label;
   bool operator==(const Binding&) const = default;
 };
 
@@ -43,7 +44,7 @@ TypePtr crossing_type(tenon_kind kind);
 class BoundColumns {
  public:
   /// `values` start at their buffers' start, as gathered ones do.
-  void add(const ArrayPtr& values, tenon_kind kind);
+  void add(const ArrayPtr& values, const Binding& binding);
   const tenon_column* data() const { return columns_.data(); }
 
  private:
@@ -69,9 +70,8 @@ class Bindings {
   /// The input columns of one side that are bound or copied.
   ColumnList used(tenon_side side) const;
 
-  /// Takes the first failure since the last call: the host's own, or what the function reported,
-  /// which becomes an error of `kind`.
-  std::optional<Error> take_failure(ErrorKind kind);
+  /// What the function last gave as its reason to fail.
+  const std::optional<std::string>& complaint() const { return complaint_; }
 
  private:
   struct Offered {
@@ -82,6 +82,9 @@ class Bindings {
     std::vector<tenon_field> fields;
     std::string label;
 
+    std::string label_of(int field) const {
+      return "column " + quote(names[field]) + " of " + label;
+    }
     void add(const std::string& name, const TypePtr& type, int column);
   };
 
@@ -103,7 +106,7 @@ class Bindings {
   tenon_host host_{};
   std::vector<Binding> bound_;
   std::vector<Declared> declared_;
-  std::optional<Error> refusal_;
+  std::string refusal_;
   std::optional<std::string> complaint_;
 };
 

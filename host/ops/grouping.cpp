@@ -15,6 +15,7 @@ using kernels::Int128;
 struct Numbering {
   std::array<Vector<Row>, 2> groups;  // of each row
   std::uint64_t count = 0;
+  std::array<std::uint64_t, 2> null_groups = {};
 };
 
 /// The left's keys come first, then its nulls, the keys that only the right has, and its nulls.
@@ -29,6 +30,7 @@ Numbering number_groups(const Sides& sides, const Columns& left, const Columns& 
       numbers.groups[0][row] = std::min(codes.values[row], codes.domain);
   });
   numbers.count = codes.domain + 1;
+  numbers.null_groups[0] = codes.domain;
 
   arrow::ArrayVector keys = right.pick(sides.right.keys);
   workers.for_ranges(right.rows, [&](std::int64_t begin, std::int64_t end) {
@@ -47,6 +49,7 @@ Numbering number_groups(const Sides& sides, const Columns& left, const Columns& 
     numbers.groups[1][strangers[i]] = numbers.count + std::min(codes.values[i], codes.domain);
   }
   numbers.count += codes.domain + 1;
+  numbers.null_groups[1] = numbers.count - 1;
   if (numbers.count >= no_row)
     throw Error(ErrorKind::limit, "there are too many distinct keys. Split the inputs by key");
   return numbers;
@@ -87,7 +90,7 @@ ArrayPtr ranks_of(const ArrayPtr& column, const Workers& workers) {
 Vector<Row> order_by(std::span<const Row> groups, std::uint64_t group_count, ArrayPtr column,
                      Backend& backend, const Workers& workers) {
   const std::size_t rows = column ? column->length() : groups.size();
-  const auto order = [&](Int128 least, Int128 most, auto time_of) {
+  const auto order = [&](Int128 least, Int128 most, const auto& time_of) {
     const Timeline line({}, group_count, least, most);
     const auto point = [=]<class Point>(std::size_t row, Point) {
       return line.point<Point>(groups.empty() ? 0 : groups[row], time_of(row));
@@ -151,14 +154,20 @@ void group_sides(const Sides& sides, std::array<GroupedSide, 2>& grouped, KeyRul
   });
   // Sizes become starts, and numbers that no key has are dropped.
   std::array<Row, 2> next = {0, 0};
-  std::size_t kept = 0;
+  std::array<Row, 2> nulls = {no_row, no_row};
+  Row kept = 0;
   for (std::size_t group = 0; group <= numbers.count; ++group) {
     const std::array sizes = {grouped[0].starts[group], grouped[1].starts[group]};
-    for (const int side : {0, 1})
+    for (const int side : {0, 1}) {
       grouped[side].starts[kept] = std::exchange(next[side], next[side] + sizes[side]);
+      if (group == numbers.null_groups[side] && sizes[side] > 0) nulls[side] = kept;
+    }
     kept += sizes[0] > 0 || sizes[1] > 0;
   }
-  for (GroupedSide& side : grouped) side.starts = side.starts.slice(0, kept + 1);
+  for (const int side : {0, 1}) {
+    grouped[side].starts = grouped[side].starts.slice(0, kept + 1);
+    grouped[side].null_group = std::min(nulls[side], kept);
+  }
 }
 
 }  // namespace tenon::detail

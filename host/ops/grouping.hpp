@@ -14,6 +14,7 @@ struct GroupedSide {
   std::vector<int> sort_by;
   Vector<Row> order = {};   ///< the rows, one group after another
   Vector<Row> starts = {};  ///< where each group starts in `order`, and then the end
+  Row null_group = 0;       ///< the group of the rows with a null key, or past the last
 };
 
 /// Sets `order` and `starts` of both sides, which get the same groups. None is empty on both.

@@ -128,7 +128,7 @@ std::vector<int> select_fields(arrow::FieldVector& fields,
     if (seen.insert(field->name()).second) continue;
     throw Error(ErrorKind::wrong_call,
                 "the result would have two columns named " + quote(field->name()) +
-                    ". Change --suffix or --select, or rename one in its input");
+                    ". Rename one: with --select, with --suffix in a join, or where it comes from");
   }
   return picked;
 }

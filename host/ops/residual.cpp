@@ -8,8 +8,8 @@ Residual::Residual(const Sides& sides, const udf::Where& where)
     udf::Setup setup(bindings_.host(), nullptr);
     accepts_ = where(setup);
   });
-  if (const auto failure = bindings_.take_failure(ErrorKind::wrong_call)) {
-    throw Error(failure->kind(), std::string("the predicate's setup failed: ") + failure->what());
+  if (bindings_.complaint()) {
+    throw Error(ErrorKind::wrong_call, "the predicate's setup failed: " + *bindings_.complaint());
   }
 }
 
@@ -23,11 +23,12 @@ Matching Residual::start(Matching wanted, bool build_left, const Columns& build)
 
 Pairs Residual::filter(const Columns& probe, const Pairs& candidates, bool last, Cursor& cursor) {
   BoundColumns columns;
-  for (const auto& [origin, kind] : bindings_.bound()) {
+  for (const Binding& binding : bindings_.bound()) {
+    const Origin origin = binding.origin;
     const bool built = origin.side == build_side_;
     columns.add(gather((built ? build_ : probe).arrays[origin.column],
                        {.rows = built ? candidates.build : candidates.probe}),
-                kind);
+                binding);
   }
 
   const Row end = last ? probe.rows : candidates.probe.back();

@@ -38,7 +38,8 @@ ArrayPtr computed_array(const tenon_values& values, std::size_t rows, const Decl
   // UTF-8.
   if (arrow::is_temporal(column.type->id()) && column.type->byte_width() == 4)
     array = cast(array, arrow::int32());
-  return about("column " + quote(column.name), [&] { return cast(array, column.type); });
+  return about("the function's column " + quote(column.name),
+               [&] { return cast(array, column.type); });
 }
 
 }  // namespace
@@ -46,13 +47,9 @@ ArrayPtr computed_array(const tenon_values& values, std::size_t rows, const Decl
 UdjWorker::UdjWorker(UdjJob& job)
     : job_(job),
       bindings_(job.sides, job.key_types, job.options.attributes,
-                [this](const tenon_rows& rows) { flush(rows); }),
+                [this](const tenon_rows& rows) { flush_or_remember(rows); }),
       instance_(job.function.table.setup(job.function.table.data, &bindings_.host())) {
-  if (!instance_) {
-    throw_failure(ErrorKind::wrong_call, [] { return "in setup"; });
-    throw Error(ErrorKind::wrong_call, job.function.name + " failed in setup");
-  }
-  bindings_.take_failure(ErrorKind::wrong_call);
+  if (!instance_) throw failure(ErrorKind::wrong_call, "in setup");
   generator_.emplace([this] { run_chunks(); });
 }
 
@@ -65,21 +62,24 @@ void UdjWorker::close() {
   if (instance_) job_.function.table.close(std::exchange(instance_, nullptr));
 }
 
-void UdjWorker::throw_failure(ErrorKind kind, const std::function<std::string()>& when) {
-  const auto failure = bindings_.take_failure(kind);
-  if (!failure) return;
-  if (failure->kind() == ErrorKind::cancelled || failure->kind() == ErrorKind::limit)
-    throw Error(*failure);
-  throw Error(failure->kind(), job_.function.name + " failed " + when() + ": " + failure->what());
+Error UdjWorker::failure(ErrorKind kind, const std::string& when) const {
+  return {kind, job_.function.name + " failed " + when + ": " +
+                    bindings_.complaint().value_or("it gave no reason")};
 }
 
-void UdjWorker::run_chunks() {
-  for (std::size_t chunk = 0; (chunk = job_.next_chunk++) + 1 < job_.cuts.size();) {
+// A worker that is stopped by another's failure ends quietly, so that the failure is what is seen.
+void UdjWorker::run_chunks() try {
+  const std::stop_callback on_request(job_.run->workers().stop_token(),
+                                      [this] { job_.stop().store(1); });
+  for (std::size_t chunk = 0; !job_.stop() && (chunk = job_.next_chunk++) + 1 < job_.cuts.size();) {
     run_chunk(job_.cuts[chunk], job_.cuts[chunk + 1] - job_.cuts[chunk]);
-    generator_->yield(counted_rows(0));  // a function that emits nothing can be stopped here
   }
+  job_.run->workers().throw_if_stopped();
   close();
-  throw_failure(ErrorKind::bad_data, [] { return "in close"; });
+  if (bindings_.complaint()) throw failure(ErrorKind::bad_data, "in close");
+} catch (...) {
+  job_.stop().store(1);
+  throw;
 }
 
 void UdjWorker::run_chunk(Row first_group, Row groups) {
@@ -98,25 +98,39 @@ void UdjWorker::run_chunk(Row first_group, Row groups) {
       rows[side] = job_.grouped[side].order.subspan(all.front(), all.back() - all.front());
       timer.add_rows(rows[side].size());
     }
-    for (const auto& [origin, kind] : bindings_.bound()) {
+    for (const Binding& binding : bindings_.bound()) {
+      const Origin origin = binding.origin;
       if (origin.side != TENON_KEY) {
         columns.add(gather(job_.grouped[origin.side].rows.arrays[origin.column],
                            {.rows = rows[origin.side]}),
-                    kind);
+                    binding);
         continue;
       }
       const Vector<Row> each(groups);
       std::iota(each.begin(), each.end(), 0);
-      columns.add(values_of(origin, each), kind);
+      columns.add(values_of(origin, each), binding);
     }
   }
-  tenon_groups chunk{groups, {starts[0].data(), starts[1].data()}, columns.data(), 0};
+  tenon_groups chunk{
+      groups, {starts[0].data(), starts[1].data()}, columns.data(), 0, &job_.stop_flag};
   calling_.emplace(*job_.run, "call", rows[0].size() + rows[1].size());
   job_.function.table.run(instance_, &chunk);
   calling_.reset();
-  throw_failure(ErrorKind::bad_data, [&] {
-    return "at the key " + describe_key(first_group + std::min(chunk.current, groups - 1));
-  });
+  if (flush_failure_) std::rethrow_exception(flush_failure_);
+  if (bindings_.complaint()) {
+    throw failure(ErrorKind::bad_data,
+                  "at the key " + describe_key(first_group + std::min(chunk.current, groups - 1)));
+  }
+}
+
+/// The failure is the run's even if the function catches it, and belongs to no one key.
+void UdjWorker::flush_or_remember(const tenon_rows& rows) try {
+  if (flush_failure_) std::rethrow_exception(flush_failure_);
+  flush(rows);
+} catch (...) {
+  flush_failure_ = std::current_exception();
+  job_.stop().store(1);
+  throw;
 }
 
 void UdjWorker::flush(const tenon_rows& rows) {
@@ -180,7 +194,8 @@ ArrayPtr UdjWorker::values_of(Origin origin, std::span<const Row> rows) const {
     firsts[side] = Vector<Row>(rows.size());
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const Row* bounds = &grouped.starts[first_group_ + std::min(rows[i], groups_ - 1)];
-      const bool wanted = bounds[0] < bounds[1] && (side == 0 || firsts[0][i] == no_row);
+      const bool wanted = bounds[0] < bounds[1] && bounds != &grouped.starts[grouped.null_group] &&
+                          (side == 0 || firsts[0][i] == no_row);
       firsts[side][i] = wanted ? grouped.order[bounds[0]] : no_row;
     }
     const int column = (side == 0 ? job_.sides.left : job_.sides.right).keys[origin.column];

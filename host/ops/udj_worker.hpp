@@ -24,6 +24,9 @@ struct UdjJob {
   std::array<GroupedSide, 2> grouped = {};
   std::vector<Row> cuts = {};  ///< the first group of each chunk, and then the end
   std::atomic<std::size_t> next_chunk = 0;
+  std::uint32_t stop_flag = 0;  ///< a plain word, as the C interface shares it
+
+  std::atomic_ref<std::uint32_t> stop() { return std::atomic_ref(stop_flag); }
 };
 
 /// One instance of the function. It takes chunks of groups until none is left: gathers their
@@ -43,11 +46,12 @@ class UdjWorker {
  private:
   void run_chunks();
   void run_chunk(Row first_group, Row groups);
+  void flush_or_remember(const tenon_rows& rows);
   void flush(const tenon_rows& rows);
   void yield_within_bytes(const tenon_rows& rows, const arrow::ArrayVector& computed,
                           std::size_t first, std::size_t count);
   void close();
-  void throw_failure(ErrorKind kind, const std::function<std::string()>& when);
+  Error failure(ErrorKind kind, const std::string& when) const;
 
   /// The input rows behind rows of the current chunk.
   Vector<Row> input_rows(int side, std::span<const Row> rows) const;
@@ -60,6 +64,7 @@ class UdjWorker {
   void* instance_;
   Row first_group_ = 0;
   Row groups_ = 0;
+  std::exception_ptr flush_failure_;
   std::optional<Run::Timer> calling_;
   std::optional<Generator> generator_;
 };

@@ -44,6 +44,7 @@ typedef struct tenon_groups {
   const uint32_t* starts[2];   /* for left and right: count + 1 row numbers */
   const tenon_column* columns; /* in the order in which they were bound */
   uint32_t current;            /* the function sets it, so that an error can name the key */
+  const uint32_t* stop; /* read it atomically between groups, and return once it is not 0 */
 } tenon_groups;
 
 typedef struct tenon_values {
@@ -59,7 +60,7 @@ typedef struct tenon_rows {
   const tenon_values* computed;       /* in the order in which they were added */
 } tenon_rows;
 
-/* A call that fails gives -1, and the host keeps the reason. The function should then return. */
+/* A call that fails gives -1, and `reason` then says why. After a failed flush, return. */
 typedef struct tenon_host {
   void* self;
   tenon_schema schemas[TENON_SIDES];
@@ -71,6 +72,7 @@ typedef struct tenon_host {
   /* With a field of -1, the column has the kind's own type; otherwise that field's. */
   int32_t (*add)(void* self, const char* name, int32_t kind, int32_t side, int32_t field);
   int32_t (*flush)(void* self, const tenon_rows* rows);
+  const char* (*reason)(void* self);
   void (*fail)(void* self, const char* message);
 } tenon_host;
 

@@ -68,13 +68,15 @@ struct Instance {
     auto& self = *static_cast<Instance*>(instance);
     guarded(self.out.host(), [&] {
       const tenon_groups all = *groups;
-      for (std::uint32_t i = 0; i < all.count; ++i) {
+      for (std::uint32_t i = 0; i < all.count && !__atomic_load_n(all.stop, __ATOMIC_RELAXED);
+           ++i) {
         groups->current = i;
         const Group left(all.columns, TENON_LEFT, all.starts[0][i], all.starts[0][i + 1]);
         const Group right(all.columns, TENON_RIGHT, all.starts[1][i], all.starts[1][i + 1]);
         self.out.begin_group(i, left, right);
         self.function.join(Key(all.columns, i), left, right, self.out);
       }
+      self.out.discard_row();
       self.out.flush();
     });
   }

@@ -22,9 +22,8 @@ class Calling : public OnEachBackend {
   static std::vector<std::string> lines(const std::shared_ptr<Rows>& result) {
     const Table made = result->to_table();
     EXPECT_EQ(made->ValidateFull().ToString(), "OK");
-    std::vector<std::string> all;
-    for (std::int64_t row = 0; row < made->num_rows(); ++row)
-      all.push_back(shown(made->Slice(row, 1)));
+    std::vector<std::string> all(made->num_rows());
+    for (std::int64_t row = 0; row < made->num_rows(); ++row) all[row] = shown(made->Slice(row, 1));
     std::ranges::sort(all);
     return all;
   }
@@ -160,6 +159,41 @@ TEST_P(Udj, ReadsAndComputesTypedValuesWithNulls) {
                                    "label=a! twice=null other=null not=true next=null"));
   EXPECT_THAT(lines(call(left, left, function, {.select = {{"x", "not"}}})),
               testing::ElementsAre("x=null", "x=true"));
+}
+
+TEST_P(Udj, TheGroupOfNullKeysHasANullKey) {
+  const Table rows = numbered("l", {{"a", ints("[1, null, 2]")}, {"b", ints("[null, 5, 6]")}});
+  const auto result = udj(rows, unwrap(rows->RenameColumns({"a", "b", "r"})), listing(),
+                          {.on = {"a", "b"}}, context());
+  EXPECT_THAT(lines(result),
+              testing::ElementsAre("a=2 seen=2 | 2 ", "a=null seen=0 1 | ", "a=null seen=| 0 1 "));
+}
+
+TEST_P(Udj, WhatIsSetAndNotEmittedIsForgotten) {
+  const Table rows = table({{"k", ints("[1, 2, 3, 4]")}});
+  const auto function = UdjFunction::of([](udf::Setup& s) {
+    return [id = s.key["k"].as<std::int64_t>(), text = s.add<Text>("text")](udf::Key key, Group,
+                                                                            Group, Out& out) {
+      if (key[id] != 2) out.set(text, std::to_string(*key[id]));
+      if (key[id] == 2 || key[id] == 3) out.emit();
+    };
+  });
+  EXPECT_THAT(lines(call(rows, rows, function)), testing::ElementsAre("text=3", "text=null"));
+}
+
+TEST_P(Udj, StopsBetweenGroups) {
+  const auto numbers = consecutive(0, 1000);
+  const Table rows = table({{"k", array_of({numbers.begin(), numbers.end()})}});
+  const std::stop_source stop;
+  int calls = 0;
+  const auto function = UdjFunction::of([&](udf::Setup& s) {
+    s.copy(s.key["k"]);
+    return [&](udf::Key, Group, Group, Out&) { ++calls, stop.request_stop(); };
+  });
+  const Context stoppable{.device = GetParam(), .stop = stop.get_token()};
+  EXPECT_THAT([&] { udj(rows, rows, function, {.on = {"k"}}, stoppable)->count(); },
+              fails(ErrorKind::cancelled, "stopped"));
+  EXPECT_EQ(calls, 1);
 }
 
 struct Counts {

@@ -33,6 +33,7 @@ class Out {
     Computed& to = computed_.at(column.index);
     std::memcpy(&to.bytes[rows_ * sizeof value], &value, sizeof value);
     to.present[rows_] = 1;
+    row_begun_ = true;
   }
 
   /// Sets it to the pieces, one after another.
@@ -45,6 +46,7 @@ class Out {
     (append(to, pieces), ...);
     to.ends[rows_] = static_cast<std::int64_t>(to.used);
     to.present[rows_] = 1;
+    row_begun_ = true;
   }
 
   /// Ends a row. Its copied columns come from these rows of the two groups.
@@ -52,6 +54,7 @@ class Out {
     picks_[TENON_LEFT][rows_] = pick(left_, left_row);
     picks_[TENON_RIGHT][rows_] = pick(right_, right_row);
     picks_[TENON_KEY][rows_] = group_;
+    row_begun_ = false;
     if (++rows_ == batch_rows || text_bytes_ >= batch_bytes) flush();
   }
 
@@ -61,7 +64,18 @@ class Out {
 
   void add_column() { computed_.emplace_back(); }
 
+  /// Forgets what was set for a row that was never emitted.
+  void discard_row() {
+    if (!row_begun_) return;
+    row_begun_ = false;
+    for (Computed& column : computed_) {
+      if (column.present[rows_]) column.used = column.row_start;
+      column.present[rows_] = 0;
+    }
+  }
+
   void begin_group(std::uint32_t group, Group left, Group right) {
+    discard_row();
     group_ = group;
     left_ = left;
     right_ = right;
@@ -69,19 +83,20 @@ class Out {
 
   void flush() {
     std::vector<tenon_values> columns;
+    columns.reserve(computed_.size());
     for (Computed& column : computed_) {
       columns.push_back({column.bytes.data(), column.ends.data(), column.present.data()});
     }
     const tenon_rows rows{static_cast<std::uint32_t>(rows_),
                           {picks_[0].data(), picks_[1].data(), picks_[2].data()},
                           columns.data()};
-    const bool stopped = rows_ > 0 && host_->flush(host_->self, &rows) != 0;
+    const std::int32_t answer = rows_ > 0 ? host_->flush(host_->self, &rows) : 0;
     for (Computed& column : computed_) {
-      std::fill_n(column.present.begin(), std::min(rows_ + 1, batch_rows), 0);
+      std::fill_n(column.present.begin(), rows_, 0);
       column.used = 0;
     }
     rows_ = text_bytes_ = 0;
-    if (stopped) throw std::runtime_error("the run has ended");
+    detail::granted(*host_, answer);
   }
 
  private:
@@ -114,6 +129,7 @@ class Out {
   std::vector<Computed> computed_;
   std::size_t rows_ = 0;
   std::size_t text_bytes_ = 0;
+  bool row_begun_ = false;
   std::uint32_t group_ = 0;
   Group left_;
   Group right_;

@@ -6,15 +6,6 @@
 #include "tenon/udf/out.hpp"
 
 namespace tenon::udf {
-namespace detail {
-
-/// The host has the reason.
-inline std::int32_t granted(std::int32_t answer) {
-  if (answer < 0) throw std::invalid_argument("setup failed");
-  return answer;
-}
-
-}  // namespace detail
 
 /// A column of an input, or of the key.
 class Field {
@@ -29,7 +20,8 @@ class Field {
   /// Binds it, to be read as `T`.
   template <class T>
   Column<T> as() const {
-    return {side_, detail::granted(host_->bind(host_->self, side_, index_, detail::kind_of<T>()))};
+    return {side_,
+            detail::granted(*host_, host_->bind(host_->self, side_, index_, detail::kind_of<T>()))};
   }
 
  private:
@@ -44,7 +36,7 @@ class Fields {
   Fields(const tenon_host& host, tenon_side side) : host_(&host), side_(side) {}
 
   Field operator[](const std::string& name) const {
-    return {*host_, side_, detail::granted(host_->find(host_->self, side_, name.c_str()))};
+    return {*host_, side_, detail::granted(*host_, host_->find(host_->self, side_, name.c_str()))};
   }
   /// The key columns, in the call's order.
   std::size_t keys() const { return host_->schemas[side_].keys; }
@@ -90,7 +82,7 @@ class Setup {
   /// Declares the next result column: one of any type, copied from the rows that `emit` names.
   void copy(const Field& field) { copy(field.name(), field); }
   void copy(const std::string& name, const Field& field) {
-    detail::granted(host_.copy(host_.self, name.c_str(), field.side_, field.index_));
+    detail::granted(host_, host_.copy(host_.self, name.c_str(), field.side_, field.index_));
   }
 
   /// Declares the next result column: one that is computed. With `like`, it has that field's type,
@@ -99,8 +91,8 @@ class Setup {
   Output<T> add(const std::string& name, const std::optional<Field>& like = {}) {
     static_assert(!std::is_same_v<T, Time>, "add std::int64_t, like a time column");
     const std::int32_t index =
-        detail::granted(host_.add(host_.self, name.c_str(), detail::kind_of<T>(),
-                                  like ? like->side_ : 0, like ? like->index_ : -1));
+        detail::granted(host_, host_.add(host_.self, name.c_str(), detail::kind_of<T>(),
+                                         like ? like->side_ : 0, like ? like->index_ : -1));
     out_->add_column();
     return {index};
   }

@@ -31,6 +31,11 @@ constexpr tenon_kind kind_of() {
   return std::is_same_v<T, Time> ? TENON_TIME : TENON_INTEGER;
 }
 
+inline std::int32_t granted(const tenon_host& host, std::int32_t answer) {
+  if (answer < 0) throw std::runtime_error(host.reason(host.self));
+  return answer;
+}
+
 }  // namespace detail
 
 /// An input column, bound in `setup`.
