@@ -13,6 +13,11 @@ if(TENON_HAS_CUDA)
 endif()
 tenon_precompile(tenon_tests gtest/gtest.h gmock/gmock.h random)
 target_compile_options(tenon_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # g++ 12 takes the constructor of std::stop_source for a read of uninitialised memory.
+  set_source_files_properties(ops/running_test.cpp ops/udj_test.cpp
+                              PROPERTIES COMPILE_OPTIONS -Wno-maybe-uninitialized)
+endif()
 target_link_libraries(tenon_tests PRIVATE GTest::gmock_main TBB::tbb)
 
 # A test of the GPU has "Gpu" in its name. `launch` runs it under $TENON_GPU_LAUNCHER, if that is set.
