@@ -2,7 +2,7 @@ tenon_program(make_samples examples make_samples.cpp)
 tenon_program(consumer examples consumer/main.cpp)
 
 # A plugin needs tenon's headers, and nothing to link.
-add_library(tenon_examples MODULE nearest_payment.cpp)
+add_library(tenon_examples MODULE nearest_payment.cpp nearest_payment_scan.cpp)
 tenon_compile_settings(tenon_examples)
 target_include_directories(tenon_examples PRIVATE ${PROJECT_SOURCE_DIR}/include)
 add_dependencies(tenon_command tenon_examples)

@@ -5,11 +5,11 @@ target_sources(tenon PRIVATE
   engine/result.cpp engine/run.cpp engine/scan.cpp engine/sizes.cpp engine/source.cpp
   engine/text.cpp engine/workers.cpp
   cpu/backend.cpp cpu/ranges.cpp cpu/time_index.cpp
-  ops/assembler.cpp ops/bindings.cpp ops/calls.cpp ops/convert.cpp ops/grouping.cpp ops/layout.cpp
-  ops/matcher.cpp ops/pair_join.cpp ops/residual.cpp ops/scan.cpp ops/side.cpp ops/udj.cpp
+  ops/assembler.cpp ops/bindings.cpp ops/callbacks.cpp ops/calls.cpp ops/convert.cpp ops/grouping.cpp ops/layout.cpp
+  ops/matcher.cpp ops/ordering.cpp ops/pair_join.cpp ops/residual.cpp ops/scan.cpp ops/side.cpp ops/udj.cpp
   ops/udj_worker.cpp ops/validate.cpp
   io/csv_reader.cpp io/descriptor.cpp io/ipc_reader.cpp io/ipc_writer.cpp io/jsonl_reader.cpp
-  io/open.cpp io/output_file.cpp io/parquet_encoding.cpp io/parquet_pages.cpp io/parquet_reader.cpp
+  io/open.cpp io/output_file.cpp io/parquet_dictionary.cpp io/parquet_encoding.cpp io/parquet_pages.cpp io/parquet_reader.cpp
   io/parquet_statistics.cpp io/parquet_writer.cpp io/plugin.cpp io/text_types.cpp
   io/text_writers.cpp io/write.cpp)
 if(TENON_HAS_CUDA)

@@ -132,7 +132,7 @@ class CpuBackend final : public Backend {
     return cpu_time_index(points, line, matching, limits_, workers);
   }
 
-  Vector<Row> order(const Points& points, const Timeline& line, const Workers& workers) override {
+  Order order(const Points& points, const Timeline& line, const Workers& workers) override {
     return cpu_order(points, line, limits_, workers);
   }
 

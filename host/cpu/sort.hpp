@@ -18,6 +18,10 @@ template <class Point>
 struct SortedPoints {
   Vector<Point> points;
   Vector<Row> rows;
+  std::vector<Row> cuts = {};  ///< the start of each partition that needs sorting, and then the end
+
+  /// Sorts within one partition.
+  void finish(std::size_t partition) const;
 };
 
 template <class Point>
@@ -88,10 +92,21 @@ bool in_order(std::span<const Point> points, const Workers& workers) {
   return sorted;
 }
 
-/// Points have `bits` bits. One that is all ones may be left out.
 template <class Point>
-SortedPoints<Point> sort_points(std::span<const Point> points, int bits, const Limits& limits,
-                                const Workers& workers) {
+void SortedPoints<Point>::finish(std::size_t partition) const {
+  const Stretch<Point> part = Stretch<Point>{points.data(), rows.data(), points.size()}.part(
+      cuts[partition], cuts[partition + 1] - cuts[partition]);
+  if (std::is_sorted(part.points, part.points + part.size)) return;
+  const Vector<Point> spare_points(part.size);
+  const Vector<Row> spare_rows(part.size);
+  part.roughly_sort({spare_points.data(), spare_rows.data(), part.size});
+  part.insertion_sort();
+}
+
+/// The parallel pass alone. Points have `bits` bits. One that is all ones may be left out.
+template <class Point>
+SortedPoints<Point> partition_points(std::span<const Point> points, int bits, const Limits& limits,
+                                     const Workers& workers) {
   SortedPoints<Point> sorted{Vector<Point>(points.size()),
                              Vector<Row>(points.size() + rows_copied_at_once)};
   const Stretch<Point> all{sorted.points.data(), sorted.rows.data(), points.size()};
@@ -100,6 +115,7 @@ SortedPoints<Point> sort_points(std::span<const Point> points, int bits, const L
       std::copy(points.begin() + begin, points.begin() + end, all.points + begin);
       std::iota(all.rows + begin, all.rows + end, static_cast<Row>(begin));
     });
+    sorted.cuts = {static_cast<Row>(points.size())};
     return sorted;
   }
 
@@ -108,21 +124,23 @@ SortedPoints<Point> sort_points(std::span<const Point> points, int bits, const L
       points, std::size_t{1} << top_bits,
       [shift = bits - top_bits](Point point) { return static_cast<std::size_t>(point >> shift); },
       workers);
-  const std::vector<Row>& starts = partitioner.starts();
+  sorted.cuts = partitioner.starts();
   partitioner.scatter([all](std::size_t, Row place, Point point, Row row) {
     all.points[place] = point;
     all.rows[place] = row;
     prefetch(all.points + place + 8);
     prefetch(all.rows + place + 16);
   });
-  workers.for_each(starts.size() - 1, [&](std::size_t p) {
-    const Stretch<Point> part = all.part(starts[p], starts[p + 1] - starts[p]);
-    const Vector<Point> spare_points(part.size);
-    const Vector<Row> spare_rows(part.size);
-    part.roughly_sort({spare_points.data(), spare_rows.data(), part.size});
-    part.insertion_sort();
-  });
-  sorted.points = sorted.points.slice(0, starts.back());
+  sorted.points = sorted.points.slice(0, sorted.cuts.back());
+  return sorted;
+}
+
+template <class Point>
+SortedPoints<Point> sort_points(std::span<const Point> points, int bits, const Limits& limits,
+                                const Workers& workers) {
+  SortedPoints<Point> sorted = partition_points(points, bits, limits, workers);
+  workers.for_each(sorted.cuts.size() - 1,
+                   [&](std::size_t partition) { sorted.finish(partition); });
   return sorted;
 }
 

@@ -123,11 +123,11 @@ std::unique_ptr<Index> cpu_time_index(const Points& points, const Timeline& line
   });
 }
 
-Vector<Row> cpu_order(const Points& points, const Timeline& line, const Limits& limits,
-                      const Workers& workers) {
+Order cpu_order(const Points& points, const Timeline& line, const Limits& limits,
+                const Workers& workers) {
   return kernels::with_point_type(line, [&]<class Point>(Point) {
-    const auto sorted = sort_points(points_in<Point>(points), line.bits(), limits, workers);
-    return sorted.rows.slice(0, sorted.points.size());
+    const auto sorted = partition_points(points_in<Point>(points), line.bits(), limits, workers);
+    return Order(sorted.rows, sorted.cuts, [sorted](std::size_t i) { sorted.finish(i); });
   });
 }
 

@@ -6,7 +6,7 @@ namespace tenon::detail {
 
 std::unique_ptr<Index> cpu_time_index(const Points& points, const Timeline& line, Matching matching,
                                       const Limits& limits, const Workers& workers);
-Vector<Row> cpu_order(const Points& points, const Timeline& line, const Limits& limits,
-                      const Workers& workers);
+Order cpu_order(const Points& points, const Timeline& line, const Limits& limits,
+                const Workers& workers);
 
 }  // namespace tenon::detail

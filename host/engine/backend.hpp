@@ -5,6 +5,7 @@
 #include <span>
 
 #include "host/engine/limits.hpp"
+#include "host/engine/order.hpp"
 #include "host/engine/points.hpp"
 #include "tenon/context.hpp"
 
@@ -67,7 +68,7 @@ struct Appetite {
   std::int64_t pairs;
 };
 
-/// It outlives its indexes.
+/// It outlives all that it makes.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -80,7 +81,7 @@ class Backend {
   virtual std::unique_ptr<Index> build_timed(const Points& points, const Timeline& line,
                                              Matching matching, const Workers& workers) = 0;
   /// The rows in the stable order of their points, none of which is `nowhere`.
-  virtual Vector<Row> order(const Points& points, const Timeline& line, const Workers& workers) = 0;
+  virtual Order order(const Points& points, const Timeline& line, const Workers& workers) = 0;
 };
 
 std::unique_ptr<Backend> cpu_backend(const Limits& limits);

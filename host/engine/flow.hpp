@@ -50,6 +50,8 @@ class Flow {
   void drain(BlockSize size, const Consumer& consume);
   /// Consumes at most one block a worker, and none only at the end.
   void advance(BlockSize size, const Consumer& consume);
+  /// What is left of the limit.
+  std::uint64_t rows_allowed() const { return rows_allowed_; }
 
  private:
   struct Node {

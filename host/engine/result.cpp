@@ -33,14 +33,19 @@ Result::Result(std::unique_ptr<Operator> plan, const Context& context, const Lim
                RowBounds bounds)
     : run_(context, limits, bounds), plan_(std::move(plan)), schema_(plan_->schema()) {}
 
-void Result::with_flow(bool count_only, const std::function<void(Flow&)>& use) {
+void Result::with_flows(bool count_only, const std::function<bool(Flow&)>& use) {
   if (failure_) std::rethrow_exception(failure_);
   try {
     if (!flow_) {
-      flow_.emplace(plan_->start(run_, count_only), run_.workers(), plan_->ordered() && !count_only,
-                    run_.bounds().limit);
+      ordered_ = plan_->ordered() && !count_only;
+      flow_.emplace(plan_->start(run_, count_only), run_.workers(), ordered_, run_.bounds().limit);
     }
-    use(*flow_);
+    while (use(*flow_) && !ended_) {
+      const std::uint64_t allowed = flow_->rows_allowed();
+      std::optional<Task> next = allowed > 0 ? plan_->next_phase(run_) : std::nullopt;
+      ended_ = !next;
+      if (next) flow_.emplace(std::move(*next), run_.workers(), ordered_, allowed);
+    }
   } catch (...) {
     failure_ = std::make_exception_ptr(current_error());
     flow_.reset();
@@ -58,10 +63,11 @@ Consumer Result::reporting(Consumer consume) {
 arrow::Status Result::ReadNext(BatchPtr* batch) {
   *batch = nullptr;
   try {
-    with_flow(false, [&](Flow& flow) {
-      if (!unread_.empty()) return;
+    with_flows(false, [&](Flow& flow) {
+      if (!unread_.empty()) return false;
       const Limits& limits = run_.limits();
       flow.advance({limits.block_rows, limits.block_bytes}, reporting(appending_to(unread_)));
+      return unread_.empty();
     });
   } catch (const Error& error) {
     return status_of(error);
@@ -74,10 +80,11 @@ arrow::Status Result::ReadNext(BatchPtr* batch) {
 }
 
 void Result::drain(const Consumer& consume) {
-  with_flow(false, [&](Flow& flow) {
+  with_flows(false, [&](Flow& flow) {
     if (!unread_.empty()) consume({unread_.begin(), unread_.end()})();
     unread_.clear();
     flow.drain({run_.limits().block_rows, run_.limits().block_bytes}, reporting(consume));
+    return true;
   });
 }
 
@@ -88,7 +95,7 @@ std::shared_ptr<arrow::Table> Result::to_table() {
 }
 
 std::uint64_t Result::count() {
-  with_flow(true, [](Flow&) {});
+  with_flows(true, [](Flow&) { return false; });
   std::uint64_t rows = 0;
   drain(
       [&](const Batches& block) -> Commit { return [&, more = rows_in(block)] { rows += more; }; });

@@ -22,6 +22,9 @@ class Operator {
   /// Does what must come before the first row, such as indexing, and returns the rest of the work.
   /// With `count_only`, batches need have only their length. The operator outlives its tasks.
   virtual Task start(Run& run, bool count_only) = 0;
+  /// Called once all earlier tasks have ended, outside any, so it too may use every worker. Returns
+  /// the next of the work, or none at the end.
+  virtual std::optional<Task> next_phase(Run& /*run*/) { return {}; }
 };
 
 std::uint64_t rows_in(const Batches& batches);
@@ -47,13 +50,16 @@ class Result final : public Rows {
   void drain(const Consumer& consume);
 
  private:
-  void with_flow(bool count_only, const std::function<void(Flow&)>& use);
+  /// Calls `use` on one phase after another, for as long as it returns that its flow has ended.
+  void with_flows(bool count_only, const std::function<bool(Flow&)>& use);
   Consumer reporting(Consumer consume);
 
   Run run_;
   std::unique_ptr<Operator> plan_;
   SchemaPtr schema_;
   std::optional<Flow> flow_;
+  bool ordered_ = false;
+  bool ended_ = false;
   std::deque<BatchPtr> unread_;
   std::exception_ptr failure_;
 };

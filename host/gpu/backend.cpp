@@ -112,12 +112,22 @@ class GpuBackend final : public Backend {
     });
   }
 
-  Vector<Row> order(const Points& points, const Timeline& line, const Workers&) override {
-    return with_point_type(line, [&]<class Point>(Point) {
+  Order order(const Points& points, const Timeline& line, const Workers&) override {
+    const auto sorted = with_point_type(line, [&]<class Point>(Point) {
       const auto lane = lanes_.lease();
       const kernels::TimeRule<Point> rule(line);
-      return lane->download(sort_for(rule, lane->upload(points, rule), lane->queue()).rows.span());
+      auto rows = sort_for(rule, lane->upload(points, rule), lane->queue()).rows;
+      lane->queue().wait();
+      return std::make_shared<DeviceArray<Row>>(std::move(rows));
     });
+    const Vector<Row> rows(sorted->size());
+    std::vector<Row> cuts = {0};
+    while (cuts.back() < rows.size())
+      cuts.push_back(std::min<std::size_t>(cuts.back() + limits_.gpu_window_rows, rows.size()));
+    return {rows, cuts, [=, this](std::size_t i) {
+              lanes_.lease()->download(sorted->span().subspan(cuts[i], cuts[i + 1] - cuts[i]),
+                                       &rows[cuts[i]]);
+            }};
   }
 
  private:

@@ -44,24 +44,20 @@ void Lane::send(std::span<std::byte> device,
   }
 }
 
-Vector<Row> Lane::download(std::span<const Row> rows) {
-  Vector<Row> host(rows.size());
-  const std::size_t step = staging_bytes_ / sizeof(Row);
-  const auto bytes_from = [&](std::size_t first) {
-    return std::min(step, rows.size() - first) * sizeof(Row);
-  };
+void Lane::receive(std::span<const std::byte> device, std::byte* host) {
+  const std::size_t step = staging_bytes_;
+  const auto bytes_from = [&](std::size_t first) { return std::min(step, device.size() - first); };
   const auto fetch = [&](std::size_t first) {
-    if (first >= rows.size()) return;
+    if (first >= device.size()) return;
     Staging& staging = staging_[first / step % 2];
-    copy(staging.memory.get(), rows.data() + first, bytes_from(first), cudaMemcpyDeviceToHost,
+    copy(staging.memory.get(), device.data() + first, bytes_from(first), cudaMemcpyDeviceToHost,
          staging);
   };
   fetch(0);
-  for (std::size_t first = 0; first < rows.size(); first += step) {
+  for (std::size_t first = 0; first < device.size(); first += step) {
     fetch(first + step);
-    std::memcpy(&host[first], await(staging_[first / step % 2]), bytes_from(first));
+    std::memcpy(host + first, await(staging_[first / step % 2]), bytes_from(first));
   }
-  return host;
 }
 
 Lanes::Lanes(int device, std::size_t staging_bytes)

@@ -55,7 +55,16 @@ class Lane {
   }
 
   /// Waits for the stream.
-  Vector<Row> download(std::span<const Row> rows);
+  template <class T>
+  void download(std::span<T> device, std::remove_const_t<T>* host) {
+    receive(std::as_bytes(device), reinterpret_cast<std::byte*>(host));
+  }
+  template <class T>
+  Vector<std::remove_const_t<T>> download(std::span<T> device) {
+    Vector<std::remove_const_t<T>> host(device.size());
+    download(device, host.data());
+    return host;
+  }
 
  private:
   struct Staging {
@@ -65,6 +74,7 @@ class Lane {
 
   void send(std::span<std::byte> device,
             const std::function<void(std::size_t, std::span<std::byte>)>& fill);
+  void receive(std::span<const std::byte> device, std::byte* host);
   void copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind, Staging& staging);
   static std::byte* await(const Staging& staging);
 

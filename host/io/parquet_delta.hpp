@@ -11,15 +11,9 @@
 #include <limits>
 #include <span>
 
-namespace tenon::detail {
+#include "host/io/parquet_bits.hpp"
 
-inline std::uint8_t* put_varint(std::uint8_t* out, std::uint64_t value) {
-  for (; value >= 0x80; value >>= 7) *out++ = static_cast<std::uint8_t>(value | 0x80);
-  *out++ = static_cast<std::uint8_t>(value);
-  return out;
-}
-
-namespace delta {
+namespace tenon::detail::delta {
 
 inline constexpr std::size_t miniblock = 64;
 inline constexpr std::size_t miniblocks = 4;
@@ -35,7 +29,6 @@ inline std::uint8_t* put_zigzag(std::uint8_t* out, std::int64_t value) {
       out, static_cast<std::uint64_t>(value) << 1 ^ static_cast<std::uint64_t>(value >> 63));
 }
 
-/// A whole word is stored at every step, and the position moves on by its finished bytes.
 template <class Word>
 std::uint8_t* pack(std::uint8_t* out, std::span<const Word, miniblock> values,
                    std::uint8_t& width) {
@@ -48,17 +41,7 @@ std::uint8_t* pack(std::uint8_t* out, std::span<const Word, miniblock> values,
     return out + values.size_bytes();
   }
   width = bits;
-  std::uint64_t pending = 0;
-  unsigned held = 0;
-  for (const Word value : values) {
-    pending |= std::uint64_t{value} << held;
-    held += bits;
-    std::memcpy(out, &pending, sizeof pending);
-    out += held / 8;
-    pending >>= held & ~7U;
-    held %= 8;
-  }
-  return out;
+  return put_packed(out, values, bits);
 }
 
 /// Returns the end of what it wrote. `Int` is `int32_t` or `int64_t`.
@@ -87,5 +70,4 @@ std::uint8_t* encode(std::uint8_t* out, std::span<const Int> values) {
   return out;
 }
 
-}  // namespace delta
-}  // namespace tenon::detail
+}  // namespace tenon::detail::delta

@@ -80,7 +80,7 @@ ColumnEncoding choose_encoding(const arrow::ChunkedArray& column) {
   if (!flat || type.id() == Type::DICTIONARY) return ColumnEncoding::dictionary;
 
   const Sample sample = sample_of(column);
-  if (sample.words.empty()) return ColumnEncoding::dictionary;
+  if (sample.words.empty()) return ColumnEncoding::plain;
   const double distinct = distinct_values(sample.words);
   // Long runs, as a one-to-many join makes, repeat values that a sparse sample sees only once.
   const bool repeats = distinct * 4 < static_cast<double>(column.length()) ||

@@ -11,6 +11,7 @@
 #include "host/engine/memory.hpp"
 #include "host/engine/sizes.hpp"
 #include "host/io/parquet_delta.hpp"
+#include "host/io/parquet_dictionary.hpp"
 #include "host/io/parquet_statistics.hpp"
 
 namespace tenon::detail {
@@ -104,17 +105,28 @@ std::uint8_t* put_values(std::uint8_t* out, const arrow::ArrayData& values,
              : delta::encode(out, std::span(values.GetValues<std::int64_t>(1), values.length));
 }
 
-BufferPtr encode_page(const arrow::Array& page, const arrow::Array& values, bool optional,
-                      Encoding::type encoding) {
-  const std::size_t bound = page.length() / 8 + 32 + delta::bound(values.length()) +
-                            byte_size(*values.data(), 0, values.length());
-  if (bound > std::numeric_limits<std::int32_t>::max()) {
+void require_page_size(std::size_t bytes) {
+  if (bytes > std::numeric_limits<std::int32_t>::max()) {
     throw Error(ErrorKind::limit, "a value is larger than a Parquet page can be");
   }
+}
+
+/// `put` writes the page's `values`, in any encoding.
+template <class Put>
+BufferPtr encode_page(const arrow::Array& page, const arrow::Array& values, bool optional,
+                      Put put) {
+  const std::size_t bound = page.length() / 8 + 32 + delta::bound(values.length()) +
+                            byte_size(*values.data(), 0, values.length());
+  require_page_size(bound);
   const Vector<std::uint8_t> bytes(bound);
-  std::uint8_t* const end = put_values(optional ? put_levels(bytes.data(), page) : bytes.data(),
-                                       *values.data(), encoding);
+  std::uint8_t* const end = put(optional ? put_levels(bytes.data(), page) : bytes.data());
   return arrow::SliceBuffer(bytes.buffer(), 0, end - bytes.data());
+}
+
+Encoding::type encoding_for(ColumnEncoding choice, const parquet::ColumnDescriptor& leaf) {
+  if (choice == ColumnEncoding::dictionary) return Encoding::RLE_DICTIONARY;
+  if (leaf.physical_type() == parquet::Type::BYTE_ARRAY) return Encoding::DELTA_LENGTH_BYTE_ARRAY;
+  return choice == ColumnEncoding::delta ? Encoding::DELTA_BINARY_PACKED : Encoding::PLAIN;
 }
 
 BufferPtr compressed(arrow::util::Codec& codec, std::span<const std::uint8_t> bytes) {
@@ -158,41 +170,58 @@ ColumnChunk write_pages(const arrow::ChunkedArray& column, const parquet::Column
     throw Error(ErrorKind::bad_data,
                 "column " + quote(leaf.name()) + " is declared not null, but holds a null");
   }
-  Encoding::type encoding =
-      choice == ColumnEncoding::delta ? Encoding::DELTA_BINARY_PACKED : Encoding::PLAIN;
-  if (leaf.physical_type() == parquet::Type::BYTE_ARRAY)
-    encoding = Encoding::DELTA_LENGTH_BYTE_ARRAY;
-
   const arrow::ArrayVector pages = cut_pages(column);
-  std::int64_t bytes = 0;
-  for (const ArrayPtr& page : pages)
-    bytes += byte_size(*page->data(), 0, page->length()) + page->length() / 8 + 64;
-  const auto memory = unwrap(arrow::io::BufferOutputStream::Create(bytes));
-  // It only frames the pages: they come compressed, and the chunk is described below.
-  const auto unused =
-      parquet::ColumnChunkMetaDataBuilder::Make(parquet::default_writer_properties(), &leaf);
-  const auto framer =
-      parquet::PageWriter::Open(memory, arrow::Compression::UNCOMPRESSED, unused.get());
+  arrow::ArrayVector values(pages.size());
+  std::ranges::transform(pages, values.begin(), without_nulls);
+  const Encoding::type encoding = encoding_for(choice, leaf);
+  std::optional<ColumnDictionary> dictionary;
+  if (choice == ColumnEncoding::dictionary) dictionary.emplace(values);
 
   ColumnChunk chunk{.pages = nullptr, .values = column.length(), .codec = codec_type};
   auto codec = unwrap(arrow::util::Codec::Create(codec_type));
-  arrow::ArrayVector present;
-  for (const ArrayPtr& page : pages) {
-    const ArrayPtr values = without_nulls(page);
-    if (values->length() > 0) present.push_back(values);
-    const BufferPtr body = encode_page(*page, *values, optional, encoding);
-    if (codec && &page == &pages.front() && !worth_compressing(*codec, *body)) {
+  const auto packed = [&](const BufferPtr& body) {
+    return codec ? compressed(*codec, body->span_as<std::uint8_t>()) : body;
+  };
+  std::vector<parquet::DataPageV1> encoded;
+  std::int64_t bytes = 0;
+  for (std::size_t i = 0; i < pages.size(); ++i) {
+    const BufferPtr body = encode_page(*pages[i], *values[i], optional, [&](std::uint8_t* out) {
+      return dictionary ? dictionary->put_indices(out, i)
+                        : put_values(out, *values[i]->data(), encoding);
+    });
+    if (codec && i == 0 && !worth_compressing(*codec, *body) &&
+        (!dictionary || dictionary->page->size() < body->size() / 4 ||
+         !worth_compressing(*codec, *dictionary->page))) {
       codec = nullptr;
       chunk.codec = arrow::Compression::UNCOMPRESSED;
     }
-    chunk.uncompressed_bytes += framer->WriteDataPage(
-        parquet::DataPageV1(codec ? compressed(*codec, body->span_as<std::uint8_t>()) : body,
-                            static_cast<std::int32_t>(page->length()), encoding, Encoding::RLE,
-                            Encoding::RLE, body->size()));
-    ++chunk.data_pages[encoding];
+    encoded.emplace_back(packed(body), static_cast<std::int32_t>(pages[i]->length()), encoding,
+                         Encoding::RLE, Encoding::RLE, body->size());
+    bytes += encoded.back().size() + 64;
   }
+
+  const auto memory = unwrap(arrow::io::BufferOutputStream::Create(
+      bytes + (dictionary ? dictionary->page->size() + 64 : 0)));
+  // It only frames the pages: data pages come compressed, and the chunk is described here.
+  const auto unused =
+      parquet::ColumnChunkMetaDataBuilder::Make(parquet::default_writer_properties(), &leaf);
+  const auto framer = parquet::PageWriter::Open(
+      memory, dictionary ? chunk.codec : arrow::Compression::UNCOMPRESSED, unused.get());
+  if (dictionary) {
+    require_page_size(dictionary->page->size());
+    chunk.uncompressed_bytes += framer->WriteDictionaryPage(parquet::DictionaryPage(
+        dictionary->page, static_cast<std::int32_t>(dictionary->values->length()),
+        Encoding::PLAIN));
+    chunk.dictionary_bytes = unwrap(memory->Tell());
+    chunk.dictionary_pages[Encoding::PLAIN] = 1;
+    values = {dictionary->values};
+  }
+  for (const parquet::DataPageV1& page : encoded)
+    chunk.uncompressed_bytes += framer->WriteDataPage(page);
+  chunk.data_pages[encoding] = static_cast<std::int32_t>(encoded.size());
   chunk.pages = unwrap(memory->Finish());
-  set_extremes(chunk.statistics.set_null_count(column.null_count()), present);
+  std::erase_if(values, [](const ArrayPtr& array) { return array->length() == 0; });
+  set_extremes(chunk.statistics.set_null_count(column.null_count()), values);
   return chunk;
 }
 

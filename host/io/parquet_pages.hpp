@@ -30,8 +30,7 @@ struct ColumnChunk {
 /// Whether Parquet stores the type's values just as Arrow does.
 bool has_own_pages(const arrow::DataType& type);
 
-/// For such a type, in the plain or the delta encoding. Pages that the codec would not shrink are
-/// left uncompressed.
+/// For such a type. Pages that the codec would not shrink are left uncompressed.
 ColumnChunk write_pages(const arrow::ChunkedArray& column, const parquet::ColumnDescriptor& leaf,
                         ColumnEncoding choice, arrow::Compression::type codec_type);
 

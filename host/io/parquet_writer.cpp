@@ -124,8 +124,7 @@ class ParquetWriter final : public Writer {
       const ColumnEncoding encoding = choose_encoding(column);
       const parquet::ColumnDescriptor& leaf = *leaves_.Column(static_cast<int>(chunks.size()));
       // The footer is told codecs by dotted path, and "a.b" could also be a field within "a".
-      if (encoding != ColumnEncoding::dictionary && has_own_pages(*column.type()) &&
-          leaf.name().find('.') == std::string::npos) {
+      if (has_own_pages(*column.type()) && leaf.name().find('.') == std::string::npos) {
         chunks.push_back(write_pages(column, leaf, encoding, codec_));
         continue;
       }

@@ -1,5 +1,4 @@
-// Both sides' rows by key, for a user-defined join. Keys are numbered and sort columns ranked on
-// the host, and the backend sorts the resulting points.
+// Rows by key. Keys are numbered on the host, and the backend sorts the rows.
 #pragma once
 
 #include <array>
@@ -9,17 +8,28 @@
 
 namespace tenon::detail {
 
-struct GroupedSide {
-  Columns rows;
-  std::vector<int> sort_by;
-  Vector<Row> order = {};   ///< the rows, one group after another
-  Vector<Row> starts = {};  ///< where each group starts in `order`, and then the end
-  Row null_group = 0;       ///< the group of the rows with a null key, or past the last
+/// Each row's group. Some numbers may have no row, and the last is that of the null keys.
+struct Numbering {
+  Vector<Row> groups;
+  std::uint64_t count = 0;
+
+  /// Learns `encoder` from the keys.
+  static Numbering of(const arrow::ArrayVector& keys, KeyRules rules, const Workers& workers,
+                      std::optional<KeyEncoder>& encoder);
+  /// One for each group, and then a 0.
+  Vector<Row> sizes() const;
 };
 
-/// Sets `order` and `starts` of both sides, which get the same groups. None is empty on both.
-/// A side's rows with a null key form a group of their own, unless nulls are equal.
-void group_sides(const Sides& sides, std::array<GroupedSide, 2>& grouped, KeyRules rules,
-                 Backend& backend, Run& run);
+struct GroupedSide {
+  Order order;         ///< the rows, one group after another
+  Vector<Row> starts;  ///< where each group starts in `order`, and then the end
+  Row null_group = 0;  ///< the group of the rows with a null key, or past the last
+};
+
+/// Both sides get the same groups, and none is empty on both. A side's rows with a null key form a
+/// group of their own, unless nulls are equal.
+std::array<GroupedSide, 2> group_sides(const std::array<arrow::ArrayVector, 2>& keys,
+                                       const std::array<arrow::ArrayVector, 2>& sort_by,
+                                       KeyRules rules, Backend& backend, Run& run);
 
 }  // namespace tenon::detail

@@ -1,61 +1,70 @@
 // A user-defined join: both sides are loaded and grouped, and then each worker's instance of the
-// function takes chunks of groups. Its rows are written while later groups are gathered and joined.
+// function takes chunks of groups. Its rows are written while later groups are sorted and joined.
 #include <sstream>
 
-#include "host/engine/key_types.hpp"
 #include "host/engine/result.hpp"
-#include "host/engine/sizes.hpp"
+#include "host/ops/callbacks.hpp"
 #include "host/ops/calls.hpp"
-#include "host/ops/layout.hpp"
-#include "host/ops/udj_worker.hpp"
+#include "host/ops/grouping.hpp"
+#include "host/ops/ordering.hpp"
 #include "kernels/portable/search.hpp"
 
 namespace tenon::detail {
 namespace {
 
-int sort_column(const Side& side, const std::string& name) {
-  const int column = side.column(name);
-  const Family family = family_of(side.field(column).type());
-  if (family != Family::nested && family != Family::interval) return column;
-  throw Error(ErrorKind::wrong_call, "cannot sort by column " + quote(name) + " of " +
-                                         side.label() + ": " +
-                                         side.field(column).type()->ToString() + " has no order");
+using Grouped = std::array<GroupedSide, 2>;
+
+/// The first group of each chunk, and then the end: about `rows` rows each, or one larger group.
+std::vector<Row> chunk_cuts(const Grouped& grouped, std::int64_t rows) {
+  const auto rows_before = [&](Row group) {
+    return std::int64_t{grouped[0].starts[group]} + grouped[1].starts[group];
+  };
+  const Row groups = grouped[0].starts.size() - 1;
+  std::vector<Row> cuts = {0};
+  while (cuts.back() < groups) {
+    const std::int64_t goal = rows_before(cuts.back()) + rows;
+    cuts.push_back(kernels::partition_point(cuts.back() + 1, groups,
+                                            [&](Row group) { return rows_before(group) < goal; }));
+  }
+  return cuts;
+}
+
+Chunk chunk_of(const Grouped& grouped, Row first, Row end) {
+  Chunk chunk;
+  for (const int side : {0, 1}) {
+    const auto starts = grouped[side].starts.subspan(first, end - first + 1);
+    chunk.starts[side] = Vector<Row>(starts.size());
+    std::ranges::transform(starts, chunk.starts[side].begin(),
+                           [&](Row start) { return start - starts.front(); });
+    chunk.rows[side] = grouped[side].order.part(starts.front(), starts.back() - starts.front());
+    chunk.null_groups[side] = grouped[side].null_group - first;  // wraps, if it is an earlier one
+  }
+  return chunk;
 }
 
 class Udj final : public Operator {
  public:
   Udj(const Input& left, const Input& right, const UdjFunction& function, const UdjOptions& options,
       Run& run)
-      : job_{function, options, Sides(left, right, options.on, options.keys_as_text)} {
-    const Sides& sides = job_.sides;
+      : options_(options),
+        sides_(left, right, options.on, options.keys_as_text),
+        callbacks_(function, sides_, options.attributes, options.select, options.keys_as_text,
+                   run) {
     for (const ColumnPair& column : options.sort_by) {
-      job_.grouped[0].sort_by.push_back(sort_column(sides.left, column.left));
-      job_.grouped[1].sort_by.push_back(sort_column(sides.right, column.right));
+      sort_by_[0].push_back(sort_column(sides_.left, column.left));
+      sort_by_[1].push_back(sort_column(sides_.right, column.right));
     }
-    for (std::size_t key = 0; key < options.on.size(); ++key) {
-      job_.key_types.push_back(merged_type(sides, sides.left.keys[key], sides.right.keys[key],
-                                           options.keys_as_text, run));
-    }
-    workers_.push_back(std::make_unique<UdjWorker>(job_));
-    arrow::FieldVector fields;
-    for (const Declared& column : declared())
-      fields.push_back(arrow::field(column.name, column.type));
-    if (fields.empty())
-      throw Error(ErrorKind::wrong_call, function.name + " declares no result column");
-    job_.selected = select_fields(fields, options.select);
-    job_.schema = arrow::schema(std::move(fields));
   }
 
-  SchemaPtr schema() const override { return job_.schema; }
+  SchemaPtr schema() const override { return callbacks_.schema(); }
   bool ordered() const override { return false; }
 
   std::string explain(const Run& run) override {
     std::ostringstream plan;
-    plan << "user-defined join: " << job_.function.name << '\n'
-         << job_.sides.describe_keys(rules());
+    plan << "user-defined join: " << callbacks_.name() << '\n' << sides_.describe_keys(rules());
     for (const tenon_side index : {TENON_LEFT, TENON_RIGHT})
       plan << "  group    " << side(index).describe(read(index)) << '\n';
-    for (const ColumnPair& column : job_.options.sort_by)
+    for (const ColumnPair& column : options_.sort_by)
       plan << "  sort by  " << column.left << " = " << column.right << '\n';
     plan << "  device   " << backend_for(run)->name()
          << " (radix sort); the function runs on the CPU\n"
@@ -64,38 +73,37 @@ class Udj final : public Operator {
   }
 
   Task start(Run& run, bool count_only) override {
-    job_.run = &run;
-    job_.count_only = count_only;
-    while (std::ssize(workers_) < run.workers().count()) {
-      const Bindings& other = workers_.emplace_back(std::make_unique<UdjWorker>(job_))->bindings();
-      if (other.declared() != declared() || other.bound() != workers_[0]->bindings().bound()) {
-        throw Error(ErrorKind::wrong_call,
-                    job_.function.name + " must declare the same columns in every setup");
-      }
-    }
-    group(run);
-    Step all;
-    for (const auto& worker : workers_) all.next.push_back(resume(*worker));
-    return {[all = std::move(all)] { return all; }};
+    callbacks_.start(run, count_only);
+    for (const int index : {0, 1}) side(index).hold();
+    run.expect_to_read(side(0).source->extent({}).rows + side(1).source->extent({}).rows);
+    backend_ = backend_for(run);
+    run.name_device(backend_->name());
+    std::array<Columns, 2> columns;
+    for (const tenon_side index : {TENON_LEFT, TENON_RIGHT})
+      columns[index] = side(index).load(read(index), run, "read " + side(index).role);
+
+    const auto grouped = std::make_shared<const Grouped>(group_sides(
+        {columns[0].pick(side(0).keys), columns[1].pick(side(1).keys)},
+        {columns[0].pick(sort_by_[0]), columns[1].pick(sort_by_[1])}, rules(), *backend_, run));
+    const std::vector<Row> cuts = chunk_cuts(*grouped, run.limits().batch_rows);
+    return callbacks_.call({columns, cuts.size() - 1, [grouped, cuts, &run](std::uint64_t i) {
+                              const auto timer = run.time("group");
+                              return chunk_of(*grouped, cuts[i], cuts[i + 1]);
+                            }});
+  }
+
+  std::optional<Task> next_phase(Run& /*run*/) override {
+    callbacks_.finish();
+    return {};
   }
 
  private:
-  static Task resume(UdjWorker& worker) {
-    return {[&worker] {
-      const BatchPtr rows = worker.next();
-      return rows ? Step{rows, {resume(worker)}} : Step{};
-    }};
-  }
-
-  const std::vector<Declared>& declared() const { return workers_[0]->bindings().declared(); }
-  const Side& side(int index) const {
-    return index == TENON_LEFT ? job_.sides.left : job_.sides.right;
-  }
-  KeyRules rules() const { return {job_.options.nulls_equal, job_.options.keys_as_text}; }
+  const Side& side(int index) const { return index == TENON_LEFT ? sides_.left : sides_.right; }
+  KeyRules rules() const { return {options_.nulls_equal, options_.keys_as_text}; }
 
   ColumnList read(tenon_side index) const {
-    ColumnList columns = workers_[0]->bindings().used(index);
-    std::ranges::copy(job_.grouped[index].sort_by, std::back_inserter(columns));
+    ColumnList columns = callbacks_.used(index);
+    std::ranges::copy(sort_by_[index], std::back_inserter(columns));
     return side(index).with_keys(std::move(columns));
   }
 
@@ -105,39 +113,11 @@ class Udj final : public Operator {
     return choose_backend(run.device(), {more, fewer, run.workers().count()}, run.limits());
   }
 
-  void group(Run& run) {
-    for (const int index : {0, 1}) side(index).hold();
-    run.expect_to_read(side(0).source->extent({}).rows + side(1).source->extent({}).rows);
-    const auto backend = backend_for(run);
-    run.name_device(backend->name());
-    for (const tenon_side index : {TENON_LEFT, TENON_RIGHT}) {
-      job_.grouped[index].rows = side(index).load(read(index), run, "read " + side(index).role);
-    }
-    group_sides(job_.sides, job_.grouped, rules(), *backend, run);
-
-    for (const Declared& column : declared()) {
-      for (const int index : {0, 1}) {
-        if (!column.origin || column.origin->side == 1 - index) continue;
-        const int source = column.origin->side == TENON_KEY
-                               ? side(index).keys[column.origin->column]
-                               : column.origin->column;
-        job_.widest_row += widest_row(*job_.grouped[index].rows.arrays[source]->data());
-      }
-    }
-    // Chunks of about a batch of input rows, or one larger group.
-    const auto rows_before = [&](Row group) {
-      return std::int64_t{job_.grouped[0].starts[group]} + job_.grouped[1].starts[group];
-    };
-    const Row groups = job_.grouped[0].starts.size() - 1;
-    for (job_.cuts = {0}; job_.cuts.back() < groups;) {
-      const std::int64_t goal = rows_before(job_.cuts.back()) + run.limits().batch_rows;
-      job_.cuts.push_back(kernels::partition_point(
-          job_.cuts.back() + 1, groups, [&](Row group) { return rows_before(group) < goal; }));
-    }
-  }
-
-  UdjJob job_;
-  std::vector<std::unique_ptr<UdjWorker>> workers_;
+  UdjOptions options_;
+  Sides sides_;
+  std::array<std::vector<int>, 2> sort_by_;
+  std::unique_ptr<Backend> backend_;
+  Callbacks callbacks_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "host/engine/key_types.hpp"
 #include "host/engine/result.hpp"
 #include "host/ops/convert.hpp"
 
@@ -46,16 +47,27 @@ ArrayPtr computed_array(const tenon_values& values, std::size_t rows, const Decl
 
 UdjWorker::UdjWorker(UdjJob& job)
     : job_(job),
-      bindings_(job.sides, job.key_types, job.options.attributes,
+      bindings_(job.sides, job.key_types, job.attributes,
                 [this](const tenon_rows& rows) { flush_or_remember(rows); }),
       instance_(job.function.table.setup(job.function.table.data, &bindings_.host())) {
   if (!instance_) throw failure(ErrorKind::wrong_call, "in setup");
-  generator_.emplace([this] { run_chunks(); });
 }
 
 UdjWorker::~UdjWorker() {
   generator_.reset();
   close();
+}
+
+BatchPtr UdjWorker::next() {
+  if (!generator_) generator_.emplace([this] { run_chunks(); });
+  BatchPtr rows = generator_->next();
+  if (!rows) generator_.reset();
+  return rows;
+}
+
+void UdjWorker::finish() {
+  close();
+  if (bindings_.complaint()) throw failure(ErrorKind::bad_data, "in close");
 }
 
 void UdjWorker::close() {
@@ -71,55 +83,45 @@ Error UdjWorker::failure(ErrorKind kind, const std::string& when) const {
 void UdjWorker::run_chunks() try {
   const std::stop_callback on_request(job_.run->workers().stop_token(),
                                       [this] { job_.stop().store(1); });
-  for (std::size_t chunk = 0; !job_.stop() && (chunk = job_.next_chunk++) + 1 < job_.cuts.size();) {
-    run_chunk(job_.cuts[chunk], job_.cuts[chunk + 1] - job_.cuts[chunk]);
+  for (std::uint64_t i = 0; !job_.stop() && (i = job_.next_chunk++) < job_.chunks.count;) {
+    chunk_ = job_.chunks.at(i);
+    run_chunk();
   }
+  chunk_ = {};
+  gathered_.clear();
   job_.run->workers().throw_if_stopped();
-  close();
-  if (bindings_.complaint()) throw failure(ErrorKind::bad_data, "in close");
 } catch (...) {
   job_.stop().store(1);
   throw;
 }
 
-void UdjWorker::run_chunk(Row first_group, Row groups) {
-  first_group_ = first_group;
-  groups_ = groups;
-  std::array<Vector<Row>, 2> starts;
-  std::array<std::span<const Row>, 2> rows;
+void UdjWorker::run_chunk() {
+  const Row groups = chunk_.groups();
+  const std::uint64_t rows = chunk_.rows[0].size() + chunk_.rows[1].size();
   BoundColumns columns;
-  {
-    auto timer = job_.run->time("gather");
-    for (const int side : {0, 1}) {
-      const auto all = job_.grouped[side].starts.subspan(first_group, groups + 1);
-      starts[side] = Vector<Row>(all.size());
-      std::ranges::transform(all, starts[side].begin(),
-                             [&](Row start) { return start - all.front(); });
-      rows[side] = job_.grouped[side].order.subspan(all.front(), all.back() - all.front());
-      timer.add_rows(rows[side].size());
-    }
-    for (const Binding& binding : bindings_.bound()) {
-      const Origin origin = binding.origin;
-      if (origin.side != TENON_KEY) {
-        columns.add(gather(job_.grouped[origin.side].rows.arrays[origin.column],
-                           {.rows = rows[origin.side]}),
-                    binding);
-        continue;
-      }
-      const Vector<Row> each(groups);
-      std::iota(each.begin(), each.end(), 0);
-      columns.add(values_of(origin, each), binding);
-    }
+  gathered_.clear();
+  for (const auto timer = job_.run->time("gather", rows);
+       const Binding& binding : bindings_.bound()) {
+    const auto [side, column] = binding.origin;
+    const Vector<Row> each(side == TENON_KEY ? groups : 0);
+    std::iota(each.begin(), each.end(), 0);
+    gathered_.push_back(side == TENON_KEY ? key_of(column, each)
+                                          : gather(job_.chunks.columns[side].arrays[column],
+                                                   {.rows = chunk_.rows[side]}));
+    columns.add(gathered_.back(), binding);
   }
-  tenon_groups chunk{
-      groups, {starts[0].data(), starts[1].data()}, columns.data(), 0, &job_.stop_flag};
-  calling_.emplace(*job_.run, "call", rows[0].size() + rows[1].size());
-  job_.function.table.run(instance_, &chunk);
+  tenon_groups call{groups,
+                    {chunk_.starts[0].data(), chunk_.starts[1].data()},
+                    columns.data(),
+                    0,
+                    &job_.stop_flag};
+  calling_.emplace(*job_.run, "call", rows);
+  job_.function.table.run(instance_, &call);
   calling_.reset();
   if (flush_failure_) std::rethrow_exception(flush_failure_);
   if (bindings_.complaint()) {
     throw failure(ErrorKind::bad_data,
-                  "at the key " + describe_key(first_group + std::min(chunk.current, groups - 1)));
+                  "at the key " + describe_key(std::min(call.current, groups - 1)));
   }
 }
 
@@ -162,9 +164,7 @@ void UdjWorker::yield_within_bytes(const tenon_rows& rows, const arrow::ArrayVec
       for (const int index : job_.selected) {
         const Declared& column = bindings_.declared()[index];
         arrays.push_back(column.origin
-                             ? as_type(values_of(*column.origin,
-                                                 {rows.picks[column.origin->side] + first, count}),
-                                       column.type)
+                             ? as_type(copied(*column.origin, rows, first, count), column.type)
                              : computed[index]->Slice(first, count));
       }
       return arrow::RecordBatch::Make(job_.schema, count, std::move(arrays));
@@ -172,44 +172,56 @@ void UdjWorker::yield_within_bytes(const tenon_rows& rows, const arrow::ArrayVec
   }
 }
 
-Vector<Row> UdjWorker::input_rows(int side, std::span<const Row> rows) const {
-  const GroupedSide& grouped = job_.grouped[side];
-  const Row first = grouped.starts[first_group_];
-  const auto order = grouped.order.subspan(first, grouped.starts[first_group_ + groups_] - first);
-  Vector<Row> found(rows.size());
-  std::ranges::transform(rows, found.begin(),
-                         [=](Row row) { return row < order.size() ? order[row] : no_row; });
-  return found;
+ArrayPtr UdjWorker::copied(Origin origin, const tenon_rows& rows, std::size_t first,
+                           std::size_t count) const {
+  const auto [side, column] = origin;
+  const std::span groups(rows.picks[TENON_KEY] + first, count);
+  if (side == TENON_KEY) return key_of(column, groups);
+
+  const std::span<const Row> order = chunk_.rows[side];
+  const Vector<Row> picks(count);
+  std::transform(rows.picks[side] + first, rows.picks[side] + first + count, picks.begin(),
+                 [=](Row row) { return row < order.size() ? row : no_row; });
+  // A bound column is in cache already.
+  const auto bound = std::ranges::find(bindings_.bound(), origin, &Binding::origin);
+  if (bound != bindings_.bound().end())
+    return gather(gathered_[bound - bindings_.bound().begin()], Picks::of(picks));
+
+  // A key is read from its group's first row, unless equal values may differ, as 0.0 and -0.0 do.
+  const ArrayPtr& values = job_.chunks.columns[side].arrays[column];
+  const bool uniform = std::ranges::count(job_.side(side).keys, column) > 0 &&
+                       family_of(values->type()) != Family::floating;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (picks[i] == no_row) continue;
+    const bool shared =
+        uniform && groups[i] < chunk_.groups() && groups[i] != chunk_.null_groups[side];
+    picks[i] = order[shared ? std::min(chunk_.starts[side][groups[i]], picks[i]) : picks[i]];
+  }
+  return gather(values, Picks::of(picks));
 }
 
-ArrayPtr UdjWorker::values_of(Origin origin, std::span<const Row> rows) const {
-  if (origin.side != TENON_KEY) {
-    return gather(job_.grouped[origin.side].rows.arrays[origin.column],
-                  Picks::of(input_rows(origin.side, rows)));
-  }
+ArrayPtr UdjWorker::key_of(int position, std::span<const Row> groups) const {
   std::array<Vector<Row>, 2> firsts;
   std::array<ArrayPtr, 2> keys;
   for (const int side : {0, 1}) {
-    const GroupedSide& grouped = job_.grouped[side];
-    firsts[side] = Vector<Row>(rows.size());
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      const Row* bounds = &grouped.starts[first_group_ + std::min(rows[i], groups_ - 1)];
-      const bool wanted = bounds[0] < bounds[1] && bounds != &grouped.starts[grouped.null_group] &&
+    firsts[side] = Vector<Row>(groups.size());
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      const Row group = std::min(groups[i], chunk_.groups() - 1);
+      const Row* bounds = &chunk_.starts[side][group];
+      const bool wanted = bounds[0] < bounds[1] && group != chunk_.null_groups[side] &&
                           (side == 0 || firsts[0][i] == no_row);
-      firsts[side][i] = wanted ? grouped.order[bounds[0]] : no_row;
+      firsts[side][i] = wanted ? chunk_.rows[side][bounds[0]] : no_row;
     }
-    const int column = (side == 0 ? job_.sides.left : job_.sides.right).keys[origin.column];
-    keys[side] = as_type(gather(grouped.rows.arrays[column], Picks::of(firsts[side])),
-                         job_.key_types[origin.column]);
+    const ArrayPtr& values = job_.chunks.columns[side].arrays[job_.side(side).keys[position]];
+    keys[side] = as_type(gather(values, Picks::of(firsts[side])), job_.key_types[position]);
   }
   return unless_padding(keys[0], keys[1], firsts[0]);
 }
 
 std::string UdjWorker::describe_key(Row group) const {
-  const bool on_left = job_.grouped[0].starts[group] < job_.grouped[0].starts[group + 1];
-  const GroupedSide& side = job_.grouped[on_left ? 0 : 1];
-  return (on_left ? job_.sides.left : job_.sides.right)
-      .describe_key(side.rows, side.order[side.starts[group]]);
+  const int side = chunk_.starts[0][group] < chunk_.starts[0][group + 1] ? 0 : 1;
+  return job_.side(side).describe_key(job_.chunks.columns[side],
+                                      chunk_.rows[side][chunk_.starts[side][group]]);
 }
 
 }  // namespace tenon::detail

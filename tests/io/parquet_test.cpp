@@ -37,6 +37,19 @@ Keys noise(std::mt19937_64& random, std::size_t rows, int bits, bool nulls) {
   return keys;
 }
 
+/// Values from a pool of `distinct`, in runs of every length up to `longest`.
+Keys runs(std::mt19937_64& random, std::size_t rows, std::size_t distinct, std::size_t longest,
+          bool nulls) {
+  const std::vector<std::int64_t> pool = scattered(random, distinct);
+  Keys keys;
+  while (keys.size() < rows) {
+    const Key key = nulls && random() % 5 == 0 ? Key{} : pool[random() % distinct];
+    keys.insert(keys.end(), 1 + random() % longest, key);
+  }
+  keys.resize(rows);
+  return keys;
+}
+
 TEST(Parquet, PagesAndStatisticsAreRightAtEverySize) {
   std::mt19937_64 random(1);
   const Folder folder;
@@ -46,18 +59,24 @@ TEST(Parquet, PagesAndStatisticsAreRightAtEverySize) {
       const ArrayPtr narrow = array_of(noise(random, size, 20, nulls));
       const ArrayPtr wide = array_of(noise(random, size, 64, nulls));
       const ArrayPtr text = text_of(noise(random, size, 40, nulls));
-      const Table rows =
-          numbered("n", {{"narrow", narrow},
-                         {"wide", wide},
-                         {"mid", array_of(noise(random, size, 45, nulls))},
-                         {"i32", cast(narrow, arrow::int32())},
-                         {"u32", unwrap(cast(narrow, arrow::int32())->View(arrow::uint32()))},
-                         {"u64", unwrap(wide->View(arrow::uint64()))},
-                         {"real", cast(narrow, arrow::float64())},
-                         {"time", cast(narrow, arrow::timestamp(arrow::TimeUnit::NANO))},
-                         {"text", text},
-                         {"large", cast(text, arrow::large_binary())},
-                         {"with.dot", wide}});
+      const Table rows = numbered(
+          "n",
+          {{"narrow", narrow},
+           {"wide", wide},
+           {"mid", array_of(noise(random, size, 45, nulls))},
+           {"i32", cast(narrow, arrow::int32())},
+           {"u32", unwrap(cast(narrow, arrow::int32())->View(arrow::uint32()))},
+           {"u64", unwrap(wide->View(arrow::uint64()))},
+           {"real", cast(narrow, arrow::float64())},
+           {"time", cast(narrow, arrow::timestamp(arrow::TimeUnit::NANO))},
+           {"text", text},
+           {"large", cast(text, arrow::large_binary())},
+           {"one", array_of(runs(random, size, 1, 9, nulls))},
+           {"few", array_of(runs(random, size, 300, 1, nulls))},
+           {"few_reals", cast(array_of(draw(random, size, consecutive(-3, 9))), arrow::float32())},
+           {"runs", array_of(runs(random, size, 5000, 30, nulls))},
+           {"text_runs", text_of(runs(random, size, 3000, 20, nulls))},
+           {"with.dot", wide}});
       write(*scan(chopped(rows, random)), folder / "ours.parquet");
       ASSERT_TRUE(scan(open(folder / "ours.parquet"))->to_table()->Equals(*rows));
 

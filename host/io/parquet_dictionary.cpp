@@ -1,0 +1,147 @@
+#include "host/io/parquet_dictionary.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <arrow/array/builder_binary.h>
+
+#include <bit>
+
+#include "host/io/parquet_bits.hpp"
+
+namespace tenon::detail {
+namespace {
+
+/// Numbers values in the order in which they first come. The table is at most a quarter full, and
+/// grows with the values, so that a few stay in the nearest cache.
+template <class Value>
+class Numberer {
+ public:
+  template <class ValueAt>
+  Vector<Row> number(std::size_t rows, ValueAt value_at) {
+    const Vector<Row> numbers(rows);
+    for (std::size_t row = 0; row < rows;) {
+      const Value value = value_at(row);
+      const Row number = number_of(value);
+      do {
+        numbers[row++] = number;
+      } while (row < rows && value_at(row) == value);
+    }
+    return numbers;
+  }
+
+  std::vector<Value>& values() { return values_; }
+
+ private:
+  static std::uint64_t hash(std::uint64_t word) { return (word ^ word >> 32) * 0x9E3779B97F4A7C15; }
+  static std::uint64_t hash(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
+
+  Row& slot_of(Value value) {
+    std::size_t place = hash(value) >> shift_;
+    while (slots_[place] != no_row && values_[slots_[place]] != value)
+      place = (place + 1) & (slots_.size() - 1);
+    return slots_[place];
+  }
+
+  Row number_of(Value value) {
+    Row& slot = slot_of(value);
+    if (slot != no_row) return slot;
+    slot = values_.size();
+    values_.push_back(value);
+    if (values_.size() * 4 > slots_.size()) {
+      shift_ -= 2;
+      slots_.assign(slots_.size() * 4, no_row);
+      for (Row number = 0; number < values_.size(); ++number) slot_of(values_[number]) = number;
+    }
+    return values_.size() - 1;
+  }
+
+  std::vector<Value> values_;
+  std::vector<Row> slots_ = std::vector<Row>(1 << 12, no_row);
+  int shift_ = 64 - 12;
+};
+
+template <class Word>
+void number_words(const arrow::ArrayVector& arrays, ColumnDictionary& dictionary) {
+  Numberer<Word> numberer;
+  for (const ArrayPtr& array : arrays) {
+    const auto* words = array->data()->GetValues<Word>(1);
+    dictionary.indices.push_back(
+        numberer.number(array->length(), [words](std::size_t row) { return words[row]; }));
+  }
+  const std::int64_t count = std::ssize(numberer.values());
+  dictionary.page = arrow::Buffer::FromVector(std::move(numberer.values()));
+  dictionary.values = arrow::MakeArray(
+      arrow::ArrayData::Make(arrays[0]->type(), count, {nullptr, dictionary.page}));
+}
+
+template <class Offset>
+Vector<Row> number_texts(const arrow::ArrayData& array, Numberer<std::string_view>& numberer) {
+  return numberer.number(array.length, [ends = array.GetValues<Offset>(1),
+                                        text = array.GetValues<char>(2, 0)](std::size_t row) {
+    return std::string_view(text + ends[row], text + ends[row + 1]);
+  });
+}
+
+void number_texts(const arrow::ArrayVector& arrays, ColumnDictionary& dictionary) {
+  Numberer<std::string_view> numberer;
+  for (const ArrayPtr& array : arrays) {
+    dictionary.indices.push_back(arrow::is_binary_like(array->type_id())
+                                     ? number_texts<std::int32_t>(*array->data(), numberer)
+                                     : number_texts<std::int64_t>(*array->data(), numberer));
+  }
+  arrow::LargeBinaryBuilder values;
+  std::string page;
+  for (const std::string_view text : numberer.values()) {
+    check(values.Append(text));
+    const auto size = static_cast<std::uint32_t>(text.size());
+    page.append(reinterpret_cast<const char*>(&size), sizeof size).append(text);
+  }
+  dictionary.values = unwrap(values.Finish());
+  dictionary.page = arrow::Buffer::FromString(std::move(page));
+}
+
+/// Only a page's last group may be short.
+std::uint8_t* put_groups_of_eight(std::uint8_t* out, std::span<const Row> indices, unsigned bits) {
+  if (indices.empty()) return out;
+  const std::size_t whole = indices.size() / 8 * 8;
+  out = put_packed(put_varint(out, (indices.size() + 7) / 8 << 1 | 1), indices.first(whole), bits);
+  if (whole == indices.size()) return out;
+  std::array<Row, 8> last{};
+  std::ranges::copy(indices.subspan(whole), last.begin());
+  return put_packed(out, last, bits);
+}
+
+}  // namespace
+
+ColumnDictionary::ColumnDictionary(const arrow::ArrayVector& arrays) {
+  switch (arrays[0]->type()->byte_width()) {
+    case 4: number_words<std::uint32_t>(arrays, *this); break;
+    case 8: number_words<std::uint64_t>(arrays, *this); break;
+    default: number_texts(arrays, *this);
+  }
+}
+
+std::uint8_t* ColumnDictionary::put_indices(std::uint8_t* out, std::size_t array) const {
+  const std::span<const Row> all = indices[array];
+  const unsigned bits = std::bit_width(std::max<std::uint64_t>(values->length(), 2) - 1);
+  *out++ = bits;
+  std::size_t written = 0;
+  for (std::size_t first = 0; first + 8 <= all.size();) {
+    const Row index = all[first];
+    std::size_t end = first + 1;
+    while (end < all.size() && all[end] == index) ++end;
+    if (end - first < 8) {
+      first += 8;
+      continue;
+    }
+    out = put_groups_of_eight(out, all.subspan(written, first - written), bits);
+    out = put_varint(out, (end - first) << 1);
+    std::memcpy(out, &index, sizeof index);
+    out += (bits + 7) / 8;
+    first = written = end;
+  }
+  return put_groups_of_eight(out, all.subspan(written), bits);
+}
+
+}  // namespace tenon::detail

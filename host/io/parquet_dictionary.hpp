@@ -1,0 +1,21 @@
+// Parquet's RLE_DICTIONARY encoding. A join's result repeats values in runs, and a run costs one
+// lookup here.
+#pragma once
+
+#include "host/engine/memory.hpp"
+
+namespace tenon::detail {
+
+struct ColumnDictionary {
+  ArrayPtr values;
+  BufferPtr page;  ///< the values, in the plain encoding
+  std::vector<Vector<Row>> indices;
+
+  /// Of arrays that have no nulls, of a type that `has_own_pages`. There is at least one.
+  explicit ColumnDictionary(const arrow::ArrayVector& arrays);
+
+  /// Writes one array's indices, touching at most 5 bytes for each and 64 more. Returns the end.
+  std::uint8_t* put_indices(std::uint8_t* out, std::size_t array) const;
+};
+
+}  // namespace tenon::detail
