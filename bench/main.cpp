@@ -27,7 +27,10 @@ void add_all(std::int64_t rows) {
 #endif
   }
   add_time_joins(Device::cpu, shapes[1]);
-  if (!found.gpus.empty()) add_time_joins(Device::gpu, shapes[1]);
+  add_graphs(Device::cpu, rows);
+  if (found.gpus.empty()) return;
+  add_time_joins(Device::gpu, shapes[1]);
+  add_graphs(Device::gpu, rows);
 }
 
 }  // namespace

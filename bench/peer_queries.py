@@ -1,4 +1,4 @@
-"""How DuckDB and Polars run each race of peers.py."""
+"""How DuckDB, Polars and SciPy run each race of peers.py."""
 
 import json
 import time
@@ -8,7 +8,11 @@ from pathlib import Path
 from typing import Literal
 
 import duckdb
+import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+from scipy import sparse
 
 # With buckets as wide as the window, a left row's partners lie in two. The best of the hand-made
 # plans: a plain join on the key, filtered by time, makes 500 candidates for each match.
@@ -23,13 +27,21 @@ DUCKDB = {
                 join (select *, epoch_us(t) // {BUCKET_MICROS} as bucket from r) as r
                   on l.k = r.k and l.bucket = r.bucket
                 where abs(epoch_us(r.t) - epoch_us(l.t)) <= 2000000""",
+    "pairs": """select k, l.id as id_a, l.amount as amount_a, r.id as id_b, r.amount as amount_b
+                from l join r using (k) where l.id < r.id""",
 }
+
+
+def inputs_in(folder: Path) -> tuple[Path, Path]:
+    """A lone input is on both sides."""
+    left, right = folder / "left.parquet", folder / "right.parquet"
+    return left, right if right.exists() else left
 
 
 def with_duckdb(folder: Path, name: str, threads: int) -> object:
     connection = duckdb.connect(config={"threads": threads, "preserve_insertion_order": False})
-    for view, side in (("l", "left"), ("r", "right")):
-        connection.read_parquet(str(folder / f"{side}.parquet")).create_view(view)
+    for view, path in zip("lr", inputs_in(folder), strict=True):
+        connection.read_parquet(str(path)).create_view(view)
     rows = connection.sql(DUCKDB.get(name, "select * from l join r using (k)"))
     if name == "count":
         return rows.fetchall()[0][0]
@@ -55,13 +67,16 @@ def polars_plan(left: pl.LazyFrame, right: pl.LazyFrame, name: str) -> pl.LazyFr
         paid = right.sort("t").join_asof(left.sort("t"), on="t", by="k", strategy="nearest")
         content = pl.concat_str("content", "pay_info", separator=", pay ", ignore_nulls=True)
         return paid.select("k", "t", content=content)
+    if name == "pairs":
+        pairs = left.join(right, on="k", suffix="_b").filter(pl.col("id") < pl.col("id_b"))
+        return pairs.rename({"id": "id_a", "amount": "amount_a"})
     joined = left.join(right, on="k")
     return joined.select(pl.len()) if name == "count" else joined
 
 
 def with_polars(folder: Path, name: str, streaming: bool) -> object:
     warnings.filterwarnings("ignore", "Sortedness")
-    left, right = (pl.scan_parquet(folder / f"{side}.parquet") for side in ("left", "right"))
+    left, right = map(pl.scan_parquet, inputs_in(folder))
     plan, out = polars_plan(left, right, name), folder / "out.parquet"
     if name == "count":
         return plan.collect(engine="streaming" if streaming else "in-memory").item()
@@ -72,10 +87,33 @@ def with_polars(folder: Path, name: str, streaming: bool) -> object:
     return None
 
 
+def with_scipy(folder: Path, name: str) -> object:
+    source, target = (ends.to_numpy() for ends in pq.read_table(folder / "left.parquet").columns)
+    proper = source != target
+    ends = np.stack([source[proper], target[proper]]).astype(np.int32)
+    size = int(ends.max()) + 1
+    arcs = (np.ones(2 * ends.shape[1], bool), (ends.ravel(), ends[::-1].ravel()))
+    graph = sparse.csr_array(arcs, shape=(size, size)).astype(np.int32)
+    degree = np.diff(graph.indptr).astype(np.int64)
+    if name == "triangles":
+        # Leading edges towards higher degree makes SciPy several times faster, as it does tenon.
+        order = np.argsort(degree, kind="stable")
+        upward = sparse.triu(graph[order][:, order], format="csr")
+        return int((upward @ upward).multiply(upward).sum())
+    paths = sparse.triu(graph @ graph, k=1, format="coo")
+    a, b, shared = (values.astype(np.int64) for values in (paths.row, paths.col, paths.data))
+    total = degree[a] + degree[b] - shared
+    rows = pa.table({"a": a, "b": b, "shared": shared, "total": total, "score": shared / total})
+    pq.write_table(rows, folder / "out.parquet", compression="snappy")
+    return None
+
+
 def race(folder: Path, name: str, peer: str, threads: int) -> None:
     start = time.perf_counter()
     if peer == "duckdb":
         answer = with_duckdb(folder, name, threads)
+    elif peer == "scipy":
+        answer = with_scipy(folder, name)
     else:
         answer = with_polars(folder, name, streaming=peer == "polars")
     print(json.dumps([str(answer), time.perf_counter() - start]))

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Races the tenon command against DuckDB and Polars, Parquet to Parquet, and prints the ratios.
+"""Races the tenon command against DuckDB, Polars and SciPy, Parquet to Parquet, and prints the ratios.
 
 Every run is a fresh process, and the tools take turns. tenon is timed from outside, start-up
 included; a peer times its query alone, after its import. Each result is checked against the others.
@@ -43,6 +43,9 @@ RACES = [
     Race("nearest", "timed", "asof --on k --time t --direction nearest", POLARS),
     Race("band", "timed", "band --on k --time t --window 2s"),
     Race("plugin", "payments", "udj --on k --sort-by t --function nearest_payment", POLARS),
+    Race("pairs", "zipf", "cross-group --on k"),
+    Race("jaccard", "rmat14", "graph jaccard", ("scipy",)),
+    Race("triangles", "rmat16", "graph triangles --count", ("scipy",)),
 ]
 
 
@@ -84,7 +87,7 @@ def run_tool(
     out = folder / "out.parquet"
     if tool == "tenon":
         argv = [str(options.command), *race.arguments.split()]
-        argv += [str(folder / "left.parquet"), str(folder / "right.parquet")]
+        argv += map(str, sorted(folder.glob("[lr]*.parquet")))
         argv += ["--device", options.device, "--threads", str(options.threads)]
         argv += [] if race.count_only else ["-o", str(out)]
         if "udj" in argv:
@@ -136,7 +139,8 @@ def main() -> None:
         parser.error(f"there is no race {', '.join(unknown)}")
     races = [race for race in RACES if not options.races or race.name in options.races]
 
-    print(f"DuckDB {version('duckdb')}, Polars {version('polars')}, {options.threads} threads")
+    peers = (f"{name} {version(name)}" for name in ("DuckDB", "Polars", "SciPy"))
+    print(*peers, f"{options.threads} threads", sep=", ")
     for workload in dict.fromkeys(race.workload for race in races):
         with tempfile.TemporaryDirectory(prefix="tenon-peers-") as name:
             run(helper("make", name, workload, options.scale), options.threads)

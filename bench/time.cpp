@@ -1,23 +1,12 @@
 // The joins on time, and a user-defined join's callback stage alone.
-#include <arrow/array.h>
-
 #include <numeric>
 
+#include "bench/tables.hpp"
 #include "bench/workload.hpp"
 #include "tenon/tenon.hpp"
 
 namespace tenon::bench {
 namespace {
-
-std::shared_ptr<arrow::Table> table_of(std::vector<std::int64_t> keys,
-                                       std::vector<std::int64_t> times) {
-  const auto column = [](std::vector<std::int64_t>& values) -> std::shared_ptr<arrow::Array> {
-    const std::size_t size = values.size();
-    return std::make_shared<arrow::Int64Array>(size, arrow::Buffer::FromVector(std::move(values)));
-  };
-  return arrow::Table::Make(arrow::schema({{"k", arrow::int64()}, {"t", arrow::int64()}}),
-                            {column(keys), column(times)});
-}
 
 /// Build row `v` has the time 10v, and probe row `v` is 3 later; both have the key `v % 1000`. So a
 /// probe row's partner, within 5, is the one that the plain join gives it.

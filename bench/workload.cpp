@@ -62,17 +62,24 @@ std::string Shape::name() const {
       .append(skewed ? "/skewed" : "/uniform");
 }
 
+benchmark::internal::Benchmark* add(const std::string& name,
+                                    std::function<bool(benchmark::State&)> run) {
+  const auto checked = [run = std::move(run)](benchmark::State& state) {
+    if (run(state)) return;
+    wrong = true;
+    state.SkipWithError("wrong answer");
+  };
+  return benchmark::RegisterBenchmark(name.c_str(), checked)->Unit(benchmark::kMillisecond);
+}
+
 void add(const std::string& group, const Shape& shape, const std::string& step, Benchmark run,
          bool times_itself) {
-  const auto checked = [shape, run = std::move(run)](benchmark::State& state) {
-    if (!run(state, workload_for(shape))) {
-      wrong = true;
-      state.SkipWithError("wrong answer");
-    }
-    state.SetItemsProcessed(state.iterations() * 2 * shape.rows);
-  };
-  const std::string name = group + '/' + shape.name() + '/' + step;
-  auto* added = benchmark::RegisterBenchmark(name.c_str(), checked)->Unit(benchmark::kMillisecond);
+  auto* added = add(group + '/' + shape.name() + '/' + step,
+                    [shape, run = std::move(run)](benchmark::State& state) {
+                      const bool right = run(state, workload_for(shape));
+                      state.SetItemsProcessed(state.iterations() * 2 * shape.rows);
+                      return right;
+                    });
   times_itself ? added->UseManualTime() : added->UseRealTime();
 }
 

@@ -55,10 +55,14 @@ using Benchmark = std::function<bool(benchmark::State&, const Workload&)>;
 /// Registers "GROUP/SHAPE/STEP", rated in input rows a second.
 void add(const std::string& group, const Shape& shape, const std::string& step, Benchmark run,
          bool times_itself = false);
+/// Registers a benchmark that makes its own input.
+benchmark::internal::Benchmark* add(const std::string& name,
+                                    std::function<bool(benchmark::State&)> run);
 bool any_was_wrong();
 
 void add_steps(Device device, const Shape& shape);
 void add_time_joins(Device device, const Shape& shape);
 void add_device_spans(const Shape& shape);
+void add_graphs(Device device, std::int64_t rows);
 
 }  // namespace tenon::bench

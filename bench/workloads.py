@@ -81,6 +81,25 @@ def make_join(folder: Path, workload: str, scale: float) -> None:
     save(folder, left, right)
 
 
+def make_zipf(folder: Path, scale: float) -> None:
+    """The group of rank r has 1 / r of the largest's rows, and together they have 50M pairs."""
+    rng = np.random.default_rng(1)
+    largest = int(7805 * scale**0.5)
+    ranks = np.arange(1, largest + 1)
+    keys = rng.permutation(np.repeat(ranks, largest // ranks))
+    rows = {"k": keys, "id": np.arange(len(keys)), "amount": rng.random(len(keys))}
+    pq.write_table(pa.table(rows), folder / "left.parquet")
+
+
+def make_rmat(folder: Path, bits: int) -> None:
+    """As Graph500 makes it: 16 edges a vertex, with loops and repeats, and ids shuffled."""
+    rng = np.random.default_rng(1)
+    quadrants = rng.choice(4, (16 << bits, bits), p=[0.57, 0.19, 0.19, 0.05])
+    ids, places = rng.permutation(1 << bits), 1 << np.arange(bits)
+    edges = {"source": ids[(quadrants // 2) @ places], "target": ids[(quadrants % 2) @ places]}
+    pq.write_table(pa.table(edges), folder / "left.parquet")
+
+
 def make_keys(folder: Path, workload: str) -> None:
     """For bench/counters. A hot key is in 2,000 rows of each side, and so gives 4M pairs."""
     rng = np.random.default_rng(1)
@@ -107,6 +126,10 @@ def main() -> None:
             make_timed(Path(folder), float(scale))
         case ["make", folder, "payments", scale]:
             make_payments(Path(folder), float(scale))
+        case ["make", folder, "zipf", scale]:
+            make_zipf(Path(folder), float(scale))
+        case ["make", folder, workload, scale] if workload.startswith("rmat"):
+            make_rmat(Path(folder), int(workload[4:]) + round(np.log2(float(scale))))
         case ["make", folder, workload, scale]:
             make_join(Path(folder), workload, float(scale))
         case ["keys", folder, workload]:

@@ -37,3 +37,12 @@ function(tenon_program target folder)
   target_link_libraries(${target} PRIVATE tenon::tenon)
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
 endfunction()
+
+# CUDA files for such a program, compiled apart so that it is still linked, and set up, as C++.
+function(tenon_cuda_sources target)
+  add_library(${target}_cuda OBJECT ${ARGN})
+  tenon_compile_settings(${target}_cuda)
+  target_include_directories(${target}_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_cuda>)
+  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
+endfunction()

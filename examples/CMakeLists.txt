@@ -9,4 +9,6 @@ add_dependencies(tenon_command tenon_examples)
 
 if(TENON_HAS_CUDA)
   tenon_program(device_join examples device_join.cpp)
+  tenon_program(close_points examples)
+  tenon_cuda_sources(close_points close_points.cu)
 endif()

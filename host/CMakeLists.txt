@@ -4,16 +4,19 @@ target_sources(tenon PRIVATE
   engine/key_values.cpp engine/memory.cpp engine/merged_dictionary.cpp engine/points.cpp
   engine/result.cpp engine/run.cpp engine/scan.cpp engine/sizes.cpp engine/source.cpp
   engine/text.cpp engine/workers.cpp
-  cpu/backend.cpp cpu/ranges.cpp cpu/time_index.cpp
-  ops/assembler.cpp ops/bindings.cpp ops/callbacks.cpp ops/calls.cpp ops/convert.cpp ops/grouping.cpp ops/layout.cpp
-  ops/matcher.cpp ops/ordering.cpp ops/pair_join.cpp ops/residual.cpp ops/scan.cpp ops/side.cpp ops/udj.cpp
-  ops/udj_worker.cpp ops/validate.cpp
-  io/csv_reader.cpp io/descriptor.cpp io/ipc_reader.cpp io/ipc_writer.cpp io/jsonl_reader.cpp
-  io/open.cpp io/output_file.cpp io/parquet_dictionary.cpp io/parquet_encoding.cpp io/parquet_pages.cpp io/parquet_reader.cpp
-  io/parquet_statistics.cpp io/parquet_writer.cpp io/plugin.cpp io/text_types.cpp
-  io/text_writers.cpp io/write.cpp)
+  cpu/backend.cpp cpu/ranges.cpp cpu/similarity.cpp cpu/time_index.cpp cpu/triangles.cpp
+  ops/assembler.cpp ops/bindings.cpp ops/callbacks.cpp ops/calls.cpp ops/convert.cpp
+  ops/cross_group.cpp ops/grouping.cpp ops/layout.cpp ops/matcher.cpp ops/ordering.cpp
+  ops/pair_join.cpp ops/residual.cpp ops/scan.cpp ops/side.cpp ops/udj.cpp ops/udj_worker.cpp
+  ops/validate.cpp
+  graph/algorithm.cpp graph/calls.cpp graph/edges.cpp graph/project.cpp graph/similarity.cpp
+  graph/simple_graph.cpp graph/triangles.cpp
+  io/csv_reader.cpp io/descriptor.cpp io/edge_list.cpp io/ipc_reader.cpp io/ipc_writer.cpp
+  io/jsonl_reader.cpp io/open.cpp io/output_file.cpp io/parquet_dictionary.cpp
+  io/parquet_encoding.cpp io/parquet_pages.cpp io/parquet_reader.cpp io/parquet_statistics.cpp
+  io/parquet_writer.cpp io/plugin.cpp io/text_types.cpp io/text_writers.cpp io/write.cpp)
 if(TENON_HAS_CUDA)
-  target_sources(tenon PRIVATE gpu/backend.cpp gpu/lane.cpp)
+  target_sources(tenon PRIVATE gpu/backend.cpp gpu/graph.cpp gpu/lane.cpp)
 else()
   target_sources(tenon PRIVATE gpu/absent.cpp)
 endif()
@@ -22,8 +25,8 @@ tenon_precompile(tenon)
 if(TENON_COMMAND)
   find_package(CLI11 CONFIG REQUIRED)
   tenon_program(tenon_command .
-    cli/arguments.cpp cli/commands.cpp cli/invocation.cpp cli/main.cpp cli/progress_bar.cpp
-    cli/reports.cpp cli/signals.cpp cli/terminal.cpp)
+    cli/arguments.cpp cli/commands.cpp cli/invocation.cpp cli/main.cpp cli/pair_commands.cpp
+    cli/progress_bar.cpp cli/reports.cpp cli/signals.cpp cli/terminal.cpp)
   tenon_precompile(tenon_command CLI/CLI.hpp)
   set_target_properties(tenon_command PROPERTIES OUTPUT_NAME tenon)
   target_compile_definitions(tenon_command PRIVATE TENON_VERSION="${PROJECT_VERSION}")

@@ -1,6 +1,7 @@
 // tenon::cuda::join: the index and one probe, for keys that are already on the device.
 #include <algorithm>
 
+#include "kernels/arguments.hpp"
 #include "kernels/device_matches.hpp"
 #include "kernels/encode.hpp"
 
@@ -15,11 +16,7 @@ void Matches::write(std::uint64_t first, std::span<Row> left_rows,
                     std::span<Row> right_rows) const {
   const State& state = *state_;
   const std::uint64_t count = left_rows.size();
-  if (first > size() || count > size() - first) {
-    throw Error(ErrorKind::wrong_call, "cannot write " + std::to_string(count) + " rows from row " +
-                                           std::to_string(first) + " of a result of " +
-                                           std::to_string(size()));
-  }
+  kernels::require_within(first, count, size());
   if (right_rows.size() != (state.has_right ? count : 0)) {
     throw Error(ErrorKind::wrong_call,
                 "right_rows must be as long as left_rows, or empty for semi and anti");
@@ -68,6 +65,5 @@ tenon::kernels::DeviceJoin::DeviceJoin(How kind, bool ordered, bool reversible,
       keep_order(ordered),
       build_left(reversible && may_build_left(kind, ordered) && left_rows < right_rows),
       queue{.stream = stream} {
-  if (std::max(left_rows, right_rows) >= no_row)
-    throw Error(ErrorKind::limit, "a column must have fewer than 2^32 - 1 rows");
+  require_row_numbers(std::max(left_rows, right_rows));
 }

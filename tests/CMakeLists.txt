@@ -5,11 +5,13 @@ tenon_program(tenon_tests tests
   support/backends.cpp support/reference.cpp support/tables.cpp
   engine/backend_test.cpp engine/flow_test.cpp
   io/formats_test.cpp io/output_test.cpp io/parquet_test.cpp io/text_test.cpp
-  kernels/search_test.cpp
+  graph/graph_test.cpp
+  kernels/pair_cursor_test.cpp kernels/search_test.cpp
   ops/columns_test.cpp ops/join_test.cpp ops/keys_test.cpp ops/payloads_test.cpp ops/running_test.cpp
-  ops/time_test.cpp ops/udj_test.cpp)
+  ops/cross_test.cpp ops/time_test.cpp ops/udj_test.cpp)
 if(TENON_HAS_CUDA)
-  target_sources(tenon_tests PRIVATE kernels/device_join_test.cpp)
+  target_sources(tenon_tests PRIVATE kernels/device_cross_test.cpp kernels/device_join_test.cpp)
+  tenon_cuda_sources(tenon_tests kernels/cross_functors.cu)
 endif()
 tenon_precompile(tenon_tests gtest/gtest.h gmock/gmock.h random)
 target_compile_options(tenon_tests PRIVATE $<$<CONFIG:Release>:-O1>)
@@ -36,6 +38,8 @@ if(TENON_COMMAND)
   if(TENON_HAS_CUDA)
     tenon_gpu_test(Example.Gpu $<TARGET_FILE:device_join>)
     set_tests_properties(Example.Gpu PROPERTIES PASS_REGULAR_EXPRESSION "^.0, 1. .2, 1. \n$")
+    tenon_gpu_test(Example.ClosePoints.Gpu $<TARGET_FILE:close_points>)
+    set_tests_properties(Example.ClosePoints.Gpu PROPERTIES PASS_REGULAR_EXPRESSION "^1 of 4 pairs is close: .0, 2.\n$")
   endif()
 
   # Every benchmark checks its answer, so each is run once, small.

@@ -7,6 +7,18 @@
 
 namespace tenon::cli {
 
+// CLI11 reads through a long double, and rounding twice can miss a bound that was printed in full.
+CLI::Option* add_real(CLI::App& app, const std::string& flag, std::optional<double>& target,
+                      const std::string& help) {
+  const auto set = [&target, flag](const std::string& given) {
+    const auto [end, error] =
+        std::from_chars(given.data(), given.data() + given.size(), target.emplace());
+    if (error != std::errc{} || end != given.data() + given.size())
+      throw Error(ErrorKind::wrong_call, flag + " takes a number, not " + detail::quote(given));
+  };
+  return app.add_option_function<std::string>(flag, set, help)->type_name("X");
+}
+
 Distance parse_distance(const std::string& flag, const std::string& given) {
   const std::map<std::string, long double> nanoseconds = {
       {"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}, {"d", 86400e9}};
@@ -51,6 +63,21 @@ std::vector<std::pair<std::string, std::string>> parse_names(const std::string& 
     pairs.emplace_back(names.front(), names.back());
   }
   return pairs;
+}
+
+CLI::Option* add_names(CLI::App& app, const std::string& flag, std::vector<std::string>& target,
+                       const std::string& help) {
+  const auto set = [&target, flag](const CLI::results_t& lists) {
+    for (const std::string& list : lists) {
+      for (const auto& [first, second] : parse_names(flag, list)) {
+        if (first != second)
+          throw Error(ErrorKind::wrong_call, flag + " takes no a=b here: there is one input");
+        target.push_back(first);
+      }
+    }
+    return true;
+  };
+  return app.add_option(flag, set, help)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
 }  // namespace tenon::cli

@@ -12,6 +12,9 @@
 
 namespace tenon::cli {
 
+inline constexpr const char* input_help =
+    "A Parquet, CSV, TSV, JSON Lines or Arrow file; - is standard input";
+
 /// An option that takes one of `names`.
 template <class Target, class Enum>
 CLI::Option* add_choice(CLI::App& app, const std::string& flag, Target& target,
@@ -45,6 +48,9 @@ CLI::Option* add_number(CLI::App& app, const std::string& flag, Target& target, 
   return app.add_option_function<std::string>(flag, set, help)->type_name("N");
 }
 
+CLI::Option* add_real(CLI::App& app, const std::string& flag, std::optional<double>& target,
+                      const std::string& help);
+
 /// A plain number, or numbers with units, as in 90s, 1.5h or -1h30m.
 Distance parse_distance(const std::string& flag, const std::string& given);
 
@@ -73,5 +79,9 @@ CLI::Option* add_names(CLI::App& app, const std::string& flag, std::vector<Pair>
   };
   return app.add_option(flag, set, help)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
+
+/// Likewise, for the columns of a single input.
+CLI::Option* add_names(CLI::App& app, const std::string& flag, std::vector<std::string>& target,
+                       const std::string& help);
 
 }  // namespace tenon::cli

@@ -8,9 +8,6 @@
 namespace tenon::cli {
 namespace {
 
-constexpr const char* input_help =
-    "A Parquet, CSV, TSV, JSON Lines or Arrow file; - is standard input";
-
 /// A subcommand that joins two inputs. Its callback keeps it alive.
 template <class Options>
 struct TwoInputs : std::enable_shared_from_this<TwoInputs<Options>> {
@@ -154,6 +151,7 @@ void add_commands(CLI::App& app, const std::stop_token& stop) {
   add_asof(app, stop);
   add_band(app, stop);
   add_udj(app, stop);
+  add_pair_commands(app, stop);
   add_schema(app);
   app.add_subcommand("devices", "Show the CPU threads and GPUs that can be used")->callback([] {
     print(describe_devices(devices()));

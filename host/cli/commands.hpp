@@ -8,5 +8,7 @@ namespace tenon::cli {
 
 /// Adds every subcommand. The one that is named runs at the end of parsing.
 void add_commands(CLI::App& app, const std::stop_token& stop);
+/// Those of them that pair up one input's rows: cross-group and graph.
+void add_pair_commands(CLI::App& app, const std::stop_token& stop);
 
 }  // namespace tenon::cli

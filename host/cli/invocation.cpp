@@ -32,9 +32,11 @@ void print_lines(const std::string& text) {
 
 Invocation::Invocation(CLI::App& command, LibraryOptions options, std::stop_token stop)
     : limit_(options.limit), context_{.stop = std::move(stop)} {
-  command.add_flag("--nulls-equal", options.nulls_equal, "Null keys match each other");
-  command.add_flag("--keys-as-text", options.keys_as_text,
-                   "Compare the keys' text, whatever their types");
+  if (options.nulls_equal) {
+    command.add_flag("--nulls-equal", *options.nulls_equal, "Null keys match each other");
+    command.add_flag("--keys-as-text", *options.keys_as_text,
+                     "Compare the keys' text, whatever their types");
+  }
 
   command.option_defaults()->group("Result");
   auto* output =
@@ -73,8 +75,9 @@ Invocation::Invocation(CLI::App& command, LibraryOptions options, std::stop_toke
   command.add_flag("--quiet", quiet_, "No progress bar");
 }
 
-Input Invocation::open(const std::string& path) {
-  if (!inputs_.contains(path)) inputs_.emplace(path, tenon::open(path, read_));
+Input Invocation::open(const std::string& path,
+                       Input (*opener)(const std::filesystem::path&, const ReadOptions&)) {
+  if (!inputs_.contains(path)) inputs_.emplace(path, opener(path, read_));
   return inputs_.at(path);
 }
 
@@ -93,6 +96,10 @@ void Invocation::run(const std::function<std::shared_ptr<Rows>(const Context&)>&
   if (!quiet_ && isatty(STDERR_FILENO) && (previews || !rows_to_terminal)) {
     context_.progress = [&bar](const Progress& progress) { bar.show(progress); };
   }
+  context_.notice = [&bar](const std::string& note) {
+    bar.wipe();
+    std::cerr << "tenon: " << printable(note) << '\n';
+  };
   const std::shared_ptr<Rows> rows = call(context_);
   if (explain_) return print_lines(rows->explain());
 

@@ -16,28 +16,33 @@ class Invocation {
   /// Adds the common options to `command`. Those that the library takes go into `options`.
   template <class Options>
   Invocation(CLI::App& command, Options& options, std::stop_token stop)
-      : Invocation(command,
-                   {options.nulls_equal, options.keys_as_text, suffix_of(options), options.select,
-                    options.limit, options.max_rows},
-                   std::move(stop)) {}
+      : Invocation(command, library_options(options), std::move(stop)) {}
 
   /// Opens a path once, however often it is named.
-  Input open(const std::string& path);
+  Input open(const std::string& path,
+             Input (*opener)(const std::filesystem::path&, const ReadOptions&) = tenon::open);
   /// Calls the operator, and does with its rows what the options ask.
   void run(const std::function<std::shared_ptr<Rows>(const Context&)>& call);
 
  private:
   struct LibraryOptions {
-    bool& nulls_equal;
-    bool& keys_as_text;
-    std::string* suffix;
     std::vector<Selection>& select;
     std::optional<std::uint64_t>& limit;
     std::optional<std::uint64_t>& max_rows;
+    bool* nulls_equal = nullptr;
+    bool* keys_as_text = nullptr;
+    std::string* suffix = nullptr;
   };
 
-  static std::string* suffix_of(auto& options) { return &options.suffix; }
-  static std::string* suffix_of(UdjOptions& /*options*/) { return nullptr; }
+  static LibraryOptions library_options(auto& options) {
+    LibraryOptions found{options.select, options.limit, options.max_rows};
+    if constexpr (requires { options.nulls_equal; }) {
+      found.nulls_equal = &options.nulls_equal;
+      found.keys_as_text = &options.keys_as_text;
+    }
+    if constexpr (requires { options.suffix; }) found.suffix = &options.suffix;
+    return found;
+  }
 
   Invocation(CLI::App& command, LibraryOptions options, std::stop_token stop);
 

@@ -20,10 +20,10 @@ void parse_and_run(int argc, char** argv) {
     app.exit(request);
     return;
   } catch (const CLI::ParseError& error) {
-    const auto named = app.get_subcommands();
-    throw Error(ErrorKind::wrong_call, error.what() + std::string(". See tenon ") +
-                                           (named.empty() ? "" : named[0]->get_name() + " ") +
-                                           "--help");
+    std::string named = "tenon ";
+    for (auto level = app.get_subcommands(); !level.empty(); level = level[0]->get_subcommands())
+      named += level[0]->get_name() + " ";
+    throw Error(ErrorKind::wrong_call, error.what() + (". See " + named + "--help"));
   }
   if (app.get_subcommands().empty()) {
     std::cerr << app.help();

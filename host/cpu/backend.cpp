@@ -6,7 +6,9 @@
 
 #include <atomic>
 
+#include "host/cpu/cross.hpp"
 #include "host/cpu/direct_table.hpp"
+#include "host/cpu/graph.hpp"
 #include "host/cpu/hash_table.hpp"
 #include "host/cpu/ranges.hpp"
 #include "host/cpu/time_index.hpp"
@@ -134,6 +136,16 @@ class CpuBackend final : public Backend {
 
   Order order(const Points& points, const Timeline& line, const Workers& workers) override {
     return cpu_order(points, line, limits_, workers);
+  }
+
+  std::unique_ptr<Ranges> cross(const Vector<Row>& order, const PairSpace& space) override {
+    return std::make_unique<CpuCross>(order, space);
+  }
+  std::unique_ptr<Triangles> triangles(const Adjacency& upward) override {
+    return cpu_triangles(upward);
+  }
+  std::unique_ptr<Similarities> similarities(const Paths& paths) override {
+    return cpu_similarities(paths);
   }
 
  private:

@@ -4,8 +4,10 @@
 #include <memory>
 #include <span>
 
+#include "host/engine/graph.hpp"
 #include "host/engine/limits.hpp"
 #include "host/engine/order.hpp"
+#include "host/engine/pair_space.hpp"
 #include "host/engine/points.hpp"
 #include "tenon/context.hpp"
 
@@ -82,6 +84,10 @@ class Backend {
                                              Matching matching, const Workers& workers) = 0;
   /// The rows in the stable order of their points, none of which is `nowhere`.
   virtual Order order(const Points& points, const Timeline& line, const Workers& workers) = 0;
+  /// The pairs of `space`, which outlives them, as (probe, build). `order` has each member's row.
+  virtual std::unique_ptr<Ranges> cross(const Vector<Row>& order, const PairSpace& space) = 0;
+  virtual std::unique_ptr<Triangles> triangles(const Adjacency& upward) = 0;
+  virtual std::unique_ptr<Similarities> similarities(const Paths& paths) = 0;
 };
 
 std::unique_ptr<Backend> cpu_backend(const Limits& limits);

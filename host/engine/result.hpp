@@ -18,7 +18,7 @@ class Operator {
   virtual SchemaPtr schema() const = 0;
   /// Whether the order of the rows is part of the result.
   virtual bool ordered() const = 0;
-  virtual std::string explain(const Run& run) = 0;
+  virtual std::string explain(Run& run) = 0;
   /// Does what must come before the first row, such as indexing, and returns the rest of the work.
   /// With `count_only`, batches need have only their length. The operator outlives its tasks.
   virtual Task start(Run& run, bool count_only) = 0;
@@ -63,5 +63,15 @@ class Result final : public Rows {
   std::deque<BatchPtr> unread_;
   std::exception_ptr failure_;
 };
+
+/// Plans a call as `Plan(arguments..., options, planning)`, where `planning` is a run for the
+/// little that must be read to settle the result's columns.
+template <class Plan, class Options, class... Arguments>
+std::shared_ptr<Rows> result_of(const Limits& limits, const Context& context,
+                                const Options& options, const Arguments&... arguments) {
+  Run planning({.threads = context.threads, .stop = context.stop}, limits);
+  return std::make_shared<Result>(std::make_unique<Plan>(arguments..., options, planning), context,
+                                  limits, RowBounds{options.limit, options.max_rows});
+}
 
 }  // namespace tenon::detail

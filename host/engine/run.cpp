@@ -33,6 +33,15 @@ void Run::name_device(std::string name) {
   stats_.device = std::move(name);
 }
 
+void Run::note(const std::string& message) {
+  {
+    const std::scoped_lock lock(stats_mutex_);
+    stats_.notes.push_back(message);
+  }
+  const std::scoped_lock lock(progress_mutex_);
+  if (context_.notice) context_.notice(message);
+}
+
 void Run::foresee_rows(std::uint64_t rows) {
   if (!bounds_.max_rows) return;
   const std::scoped_lock lock(stats_mutex_);

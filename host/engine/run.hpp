@@ -50,6 +50,7 @@ class Run {
     return work();
   }
   void name_device(std::string name);
+  void note(const std::string& message);
   /// Says that so many more result rows will come, so `max_rows` fails before they are made.
   void foresee_rows(std::uint64_t rows);
   void expect_to_read(std::uint64_t rows);

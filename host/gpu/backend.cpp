@@ -4,6 +4,7 @@
 // device any other lane may read. Copies and kernels overlap across the workers' lanes.
 #include "host/engine/backend.hpp"
 
+#include "host/gpu/graph.hpp"
 #include "host/gpu/lane.hpp"
 #include "kernels/sorted_index.hpp"
 
@@ -128,6 +129,16 @@ class GpuBackend final : public Backend {
               lanes_.lease()->download(sorted->span().subspan(cuts[i], cuts[i + 1] - cuts[i]),
                                        &rows[cuts[i]]);
             }};
+  }
+
+  std::unique_ptr<Ranges> cross(const Vector<Row>& order, const PairSpace& space) override {
+    return gpu_cross(order, space, lanes_);
+  }
+  std::unique_ptr<Triangles> triangles(const Adjacency& upward) override {
+    return gpu_triangles(upward, lanes_);
+  }
+  std::unique_ptr<Similarities> similarities(const Paths& paths) override {
+    return gpu_similarities(paths, lanes_);
   }
 
  private:

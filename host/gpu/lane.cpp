@@ -74,16 +74,9 @@ Lanes::Lanes(int device, std::size_t staging_bytes)
                  "making a memory pool");
 }
 
-Lanes::Lease Lanes::lease() {
+Pool<Lane>::Lease Lanes::lease() {
   kernels::check(cudaSetDevice(device_), "being selected");
-  const std::scoped_lock lock(mutex_);
-  if (idle_.empty()) idle_.push_back(std::make_unique<Lane>(pool_.get(), staging_bytes_));
-  Lease lease(idle_.back().release(), [this](Lane* lane) {
-    const std::scoped_lock returning(mutex_);
-    idle_.emplace_back(lane);
-  });
-  idle_.pop_back();
-  return lease;
+  return lanes_.lease(pool_.get(), staging_bytes_);
 }
 
 }  // namespace tenon::detail

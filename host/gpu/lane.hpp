@@ -4,12 +4,10 @@
 #include <array>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <span>
-#include <vector>
 
-#include "host/engine/memory.hpp"
-#include "kernels/portable/timeline.hpp"
+#include "host/engine/points.hpp"
+#include "host/engine/pool.hpp"
 #include "kernels/runtime.hpp"
 
 namespace tenon::detail {
@@ -29,14 +27,19 @@ class Lane {
 
   kernels::Queue queue() const { return {stream_.get(), pool_}; }
 
+  template <class T>
+  kernels::DeviceArray<std::remove_const_t<T>> upload(std::span<T> host) {
+    kernels::DeviceArray<std::remove_const_t<T>> device(host.size(), queue());
+    send(std::as_writable_bytes(device.span()), [&](std::size_t offset, std::span<std::byte> to) {
+      std::ranges::copy(std::as_bytes(host).subspan(offset, to.size()), to.begin());
+    });
+    return device;
+  }
+
   template <class Point>
   kernels::DeviceArray<Point> upload(std::span<const std::uint64_t> words,
                                      const kernels::TimeRule<Point>& /*rule*/) {
-    kernels::DeviceArray<Point> device(words.size_bytes() / sizeof(Point), queue());
-    send(std::as_writable_bytes(device.span()), [&](std::size_t offset, std::span<std::byte> to) {
-      std::ranges::copy(std::as_bytes(words).subspan(offset, to.size()), to.begin());
-    });
-    return device;
+    return upload(points_in<Point>(words));
   }
 
   /// Narrows the codes on their way to the device; `no_code` becomes `domain`.
@@ -88,19 +91,16 @@ class Lane {
 /// what is freed, so that later batches allocate without the driver. Thread-safe.
 class Lanes {
  public:
-  using Lease = std::unique_ptr<Lane, std::function<void(Lane*)>>;
-
   Lanes(int device, std::size_t staging_bytes);
 
   /// Also makes the device current on this thread.
-  Lease lease();
+  Pool<Lane>::Lease lease();
 
  private:
   int device_;
   std::size_t staging_bytes_;
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<Lane>> idle_;
+  Pool<Lane> lanes_;
 };
 
 }  // namespace tenon::detail

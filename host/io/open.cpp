@@ -1,9 +1,11 @@
 #include <arrow/io/file.h>
+#include <arrow/io/memory.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "host/io/descriptor.hpp"
+#include "host/io/edge_list.hpp"
 #include "host/io/formats.hpp"
 #include "host/io/readers.hpp"
 
@@ -110,4 +112,17 @@ tenon::Input tenon::open(const std::filesystem::path& path, const ReadOptions& o
   const std::string name = path == "-" ? "standard input" : path.string();
   return detail::Source::as_input(detail::about(
       "cannot read " + name, [&] { return detail::open_source(path, name, options); }));
+}
+
+tenon::Input tenon::open_edges(const std::filesystem::path& path, const ReadOptions& options) {
+  using namespace detail;
+  if (path.extension() != ".txt" && path.extension() != ".edges") return open(path, options);
+  return Source::as_input(about("cannot read " + path.string(), [&] {
+    const auto file = unwrap(arrow::io::ReadableFile::Open(
+        Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC)).release()));
+    const BufferPtr csv =
+        edge_list_as_csv(std::string_view(*unwrap(file->ReadAt(0, unwrap(file->GetSize())))));
+    return std::make_shared<FileSource>(
+        path, csv_reader(std::make_shared<arrow::io::BufferReader>(csv), ','));
+  }));
 }

@@ -68,4 +68,14 @@ std::shared_ptr<Rows> udj(const Input& left, const Input& right, const UdjFuncti
   return detail::udj_within({}, left, right, function, options, context);
 }
 
+std::shared_ptr<Rows> cross_group(const Input& input, const CrossGroupOptions& options,
+                                  const Context& context) {
+  return detail::cross_group_within({}, input, {}, options, context);
+}
+
+std::shared_ptr<Rows> cross_group(const Input& input, const CrossFunction& function,
+                                  const CrossGroupOptions& options, const Context& context) {
+  return detail::cross_group_within({}, input, function, options, context);
+}
+
 }  // namespace tenon

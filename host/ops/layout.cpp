@@ -88,9 +88,13 @@ Layout::Layout(const Sides& sides, const LayoutOptions& options, Run& run) {
     }
     columns_.push_back({.field = field, .right = i});
   }
+  select(options.select);
+}
+
+void Layout::select(const std::vector<Selection>& selections) {
   arrow::FieldVector fields = schema()->fields();
   std::vector<ResultColumn> kept;
-  for (const int index : select_fields(fields, options.select)) {
+  for (const int index : select_fields(fields, selections)) {
     kept.push_back(columns_[index]);
     kept.back().field = fields[kept.size() - 1];
   }

@@ -33,6 +33,10 @@ std::vector<int> select_fields(arrow::FieldVector& fields,
 class Layout {
  public:
   Layout(const Sides& sides, const LayoutOptions& options, Run& run);
+  Layout(const std::vector<ResultColumn>& columns, const std::vector<Selection>& selections)
+      : columns_(columns) {
+    select(selections);
+  }
 
   const std::vector<ResultColumn>& columns() const { return columns_; }
   SchemaPtr schema() const;
@@ -40,6 +44,8 @@ class Layout {
   ColumnList sources(int ResultColumn::* side) const;
 
  private:
+  void select(const std::vector<Selection>& selections);
+
   std::vector<ResultColumn> columns_;
 };
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tenon/join.hpp"
+#include "tenon/pairing.hpp"
 #include "tenon/time.hpp"
 
 namespace tenon::detail {
@@ -29,6 +30,14 @@ inline Names<Direction> names_of(Direction /*type*/) {
   return {{"backward", Direction::backward},
           {"forward", Direction::forward},
           {"nearest", Direction::nearest}};
+}
+
+inline Names<Pairing> names_of(Pairing /*type*/) {
+  return {{"distinct", Pairing::distinct}, {"ordered", Pairing::ordered}, {"all", Pairing::all}};
+}
+
+inline Names<Hint> names_of(Hint /*type*/) {
+  return {{"auto", Hint::automatic}, {"uniform", Hint::uniform}, {"skewed", Hint::skewed}};
 }
 
 inline Names<Device> names_of(Device /*type*/) {

@@ -33,8 +33,8 @@ struct Roles {
 
 class PairJoin final : public Operator {
  public:
-  PairJoin(const Input& left, const Input& right, const JoinOptions& options,
-           const std::optional<TimeColumns>& time, Run& run)
+  PairJoin(const Input& left, const Input& right, const std::optional<TimeColumns>& time,
+           const JoinOptions& options, Run& run)
       : options_(options),
         time_(time),
         sides_(left, right, options.on, options.keys_as_text),
@@ -55,7 +55,7 @@ class PairJoin final : public Operator {
 
   SchemaPtr schema() const override { return layout_.schema(); }
   bool ordered() const override { return options_.keep_order; }
-  std::string explain(const Run& run) override;
+  std::string explain(Run& run) override;
 
   Task start(Run& run, bool count_only) override {
     roles_ = choose_roles(count_only);
@@ -213,7 +213,7 @@ std::string describe(const kernels::TimeOptions& time) {
          (time.strict ? ", strict" : "") + (time.after ? ", within " + spelt(*time.after) : "");
 }
 
-std::string PairJoin::explain(const Run& run) {
+std::string PairJoin::explain(Run& run) {
   const Roles roles = roles_.build.side ? roles_ : choose_roles(false);
   const auto backend = choose_backend(run.device(), job_size(roles, run), run.limits());
   const char* kind = !time_ ? "" : time_->options.pick == kernels::Pick::all ? " band" : " as-of";
@@ -241,9 +241,7 @@ std::string PairJoin::explain(const Run& run) {
 std::shared_ptr<Rows> pair_join(const Limits& limits, const Input& left, const Input& right,
                                 const JoinOptions& options, const std::optional<TimeColumns>& time,
                                 const Context& context) {
-  Run planning({.threads = context.threads, .stop = context.stop}, limits);
-  return std::make_shared<Result>(std::make_unique<PairJoin>(left, right, options, time, planning),
-                                  context, limits, RowBounds{options.limit, options.max_rows});
+  return result_of<PairJoin>(limits, context, options, left, right, time);
 }
 
 }  // namespace tenon::detail

@@ -11,7 +11,7 @@ class WholeScan final : public Operator {
 
   SchemaPtr schema() const override { return source_->schema(); }
   bool ordered() const override { return true; }
-  std::string explain(const Run& /*run*/) override { return "scan " + source_->name() + "\n"; }
+  std::string explain(Run& /*run*/) override { return "scan " + source_->name() + "\n"; }
 
   Task start(Run& run, bool count_only) override {
     run.name_device("cpu");

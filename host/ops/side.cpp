@@ -33,7 +33,9 @@ arrow::ArrayVector Columns::pick(const std::vector<int>& columns) const {
   return picked;
 }
 
-std::string Side::label() const { return "the " + role + " input (" + source->name() + ")"; }
+std::string Side::label() const {
+  return "the " + role + (role.empty() ? "" : " ") + "input (" + source->name() + ")";
+}
 
 int Side::column(const std::string& name) const {
   return find_column(source->schema()->field_names(), name, label());
@@ -41,7 +43,7 @@ int Side::column(const std::string& name) const {
 
 std::string Side::describe(const ColumnList& read) const {
   const Extent extent = source->extent(read);
-  std::string text = role + ": " + source->name() + ", " +
+  std::string text = role + (role.empty() ? "" : ": ") + source->name() + ", " +
                      (extent.whole ? std::to_string(extent.rows) + " rows" : "streamed") +
                      "; reads";
   for (const int column : read)
@@ -64,6 +66,10 @@ ColumnList Side::with_keys(ColumnList others) const {
   std::ranges::sort(others);
   others.erase(std::ranges::unique(others).begin(), others.end());
   return others;
+}
+
+void Side::keep_text(int column) {
+  if (SourcePtr raw = source->with_raw_text(column)) source = std::move(raw);
 }
 
 void Side::hold() const {
@@ -105,8 +111,7 @@ Sides::Sides(const Input& left_input, const Input& right_input, const std::vecto
       const TypePtr& own = side.field(side.keys.back()).type();
       const TypePtr& others = other.field(other.keys.back()).type();
       if (!keys_as_text && (comparable(own, others) || !is_text(plain_type(others)->id()))) return;
-      if (SourcePtr raw = side.source->with_raw_text(side.keys.back()))
-        side.source = std::move(raw);
+      side.keep_text(side.keys.back());
     };
     keep_text(left, right);
     keep_text(right, left);
@@ -118,6 +123,19 @@ Sides::Sides(const Input& left_input, const Input& right_input, const std::vecto
                     ") with right key " + quote(key.right) + " (" + b->ToString() +
                     "). Convert one, or compare their text with --keys-as-text");
   }
+}
+
+Sides::Sides(const Input& input, const std::vector<std::string>& on, bool keys_as_text)
+    : left{Source::of(input), ""} {
+  for (const std::string& name : on) {
+    const int key = left.keys.emplace_back(left.column(name));
+    if (keys_as_text) left.keep_text(key);
+    const TypePtr& type = left.field(key).type();
+    if (keys_as_text || comparable(type, type)) continue;
+    throw Error(ErrorKind::wrong_call, "cannot group by " + quote(name) + " (" + type->ToString() +
+                                           "). Compare its text with --keys-as-text");
+  }
+  right = left;
 }
 
 void Sides::find_times(const ColumnPair& names) {

@@ -23,7 +23,7 @@ struct Columns {
 /// One input of an operator, with its key columns found.
 struct Side {
   SourcePtr source;
-  std::string role;  ///< "left" or "right"
+  std::string role;  ///< "left" or "right"; empty for an operator's only input
   std::vector<int> keys = {};
   int time = no_column;
 
@@ -38,6 +38,8 @@ struct Side {
   /// The keys, the time and `others`, each once.
   ColumnList with_keys(ColumnList others = {}) const;
 
+  /// Leaves a column of a text file unparsed.
+  void keep_text(int column);
   /// Makes a stream keep all its rows, so that it can be read more than once.
   void hold() const;
   /// `batches` have the columns `read`.
@@ -54,6 +56,9 @@ struct Sides {
   /// is compared with text, or as text, is not parsed.
   Sides(const Input& left_input, const Input& right_input, const std::vector<ColumnPair>& on,
         bool keys_as_text);
+
+  /// One input on both sides.
+  Sides(const Input& input, const std::vector<std::string>& on, bool keys_as_text);
 
   /// Finds the time columns, and refuses a pair that cannot be compared.
   void find_times(const ColumnPair& names);

@@ -59,7 +59,7 @@ class Udj final : public Operator {
   SchemaPtr schema() const override { return callbacks_.schema(); }
   bool ordered() const override { return false; }
 
-  std::string explain(const Run& run) override {
+  std::string explain(Run& run) override {
     std::ostringstream plan;
     plan << "user-defined join: " << callbacks_.name() << '\n' << sides_.describe_keys(rules());
     for (const tenon_side index : {TENON_LEFT, TENON_RIGHT})
@@ -127,9 +127,7 @@ std::shared_ptr<Rows> udj_within(const Limits& limits, const Input& left, const 
                                  const Context& context) {
   if (options.on.empty())
     throw Error(ErrorKind::wrong_call, "a user-defined join needs a key. Name it with --on");
-  Run planning({.threads = context.threads, .stop = context.stop}, limits);
-  return std::make_shared<Result>(std::make_unique<Udj>(left, right, function, options, planning),
-                                  context, limits, RowBounds{options.limit, options.max_rows});
+  return result_of<Udj>(limits, context, options, left, right, function);
 }
 
 }  // namespace tenon::detail

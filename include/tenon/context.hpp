@@ -27,6 +27,8 @@ struct Context {
   /// Called often, from any worker, one call at a time. What it throws ends the run.
   std::function<void(const Progress&)> progress = {};
   std::stop_token stop = {};
+  /// Told what a user should know of a run that goes on, as `progress` is. See `Stats::notes`.
+  std::function<void(const std::string&)> notice = {};
 };
 
 struct Gpu {

@@ -20,6 +20,9 @@ struct ReadOptions {
 /// Opens a file in the format of its extension, or of its first bytes. "-" is standard input.
 Input open(const std::filesystem::path& path, const ReadOptions& options = {});
 
+/// As `open`, but a .txt or .edges file is a list of edges: ids apart by spaces, with # comments.
+Input open_edges(const std::filesystem::path& path, const ReadOptions& options = {});
+
 struct WriteOptions {
   /// By default that of the path's extension, and CSV on standard output.
   std::optional<Format> format = {};

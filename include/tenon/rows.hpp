@@ -26,6 +26,8 @@ struct Stats {
   int threads = 0;
   std::uint64_t result_rows = 0;
   std::vector<Step> steps;
+  /// Such as how many loops a graph had.
+  std::vector<std::string> notes = {};
 };
 
 /// An operator's result, made in bounded batches as it is read.

@@ -2,6 +2,8 @@
 
 #include "tenon/asof.hpp"
 #include "tenon/band.hpp"
+#include "tenon/cross_group.hpp"
 #include "tenon/files.hpp"
+#include "tenon/graph.hpp"
 #include "tenon/join.hpp"
 #include "tenon/udj.hpp"

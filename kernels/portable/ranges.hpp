@@ -8,7 +8,6 @@
 
 namespace tenon::kernels {
 
-using Row = std::uint32_t;
 inline constexpr Row no_row = 0xFFFFFFFF;
 
 struct alignas(8) Range {

@@ -3,33 +3,9 @@
 
 #include <cstdint>
 
-#include "kernels/portable/host_device.hpp"
+#include "tenon/detail/portable.hpp"
 
 namespace tenon::kernels {
-
-template <class T>
-TENON_HOST_DEVICE constexpr T lesser(T a, T b) {
-  return b < a ? b : a;
-}
-
-template <class T>
-TENON_HOST_DEVICE constexpr T tiles_for(T items, std::uint32_t tile) {
-  return items / tile + (items % tile != 0);
-}
-
-/// The first index in [lo, hi) where `before` is false, or hi. `before` is true, then false.
-template <class Index, class Predicate>
-TENON_HOST_DEVICE Index partition_point(Index lo, Index hi, Predicate before) {
-  while (lo < hi) {
-    const Index middle = lo + (hi - lo) / 2;
-    if (before(middle)) {
-      lo = middle + 1;
-    } else {
-      hi = middle;
-    }
-  }
-  return lo;
-}
 
 /// The upper bound of `key`, searched from `lo`. Doubling steps make a short run cheap and a long
 /// one logarithmic.

@@ -34,6 +34,8 @@ def rows():
             "time": pa.array(narrow, pa.timestamp("us"), mask=holes),
             "text": pc.binary_join_element_wise("é", text, ""),
             "few": pa.array(["a", "", "ccc"]).take(rng.integers(0, 3, ROWS)),
+            "few_holes": pa.array(rng.integers(0, 300, ROWS) * 10**12, mask=holes),
+            "runs": pa.array(reals[2000 + np.arange(ROWS) // 77]),
             "list": pa.ListArray.from_arrays(np.arange(ROWS + 1, dtype=np.int32), narrow),
         }
     )

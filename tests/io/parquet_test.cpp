@@ -104,7 +104,7 @@ TEST(Parquet, EachColumnGetsItsOwnEncoding) {
     EXPECT_THAT(footer->RowGroup(0)->ColumnChunk(column)->encodings(), testing::Contains(encoding));
     EXPECT_EQ(footer->RowGroup(0)->ColumnChunk(column)->compression(), codec);
   };
-  expect(0, Encoding::RLE_DICTIONARY, arrow::Compression::SNAPPY);
+  expect(0, Encoding::RLE_DICTIONARY, arrow::Compression::UNCOMPRESSED);  // random indices
   expect(1, Encoding::PLAIN, arrow::Compression::UNCOMPRESSED);
   expect(2, Encoding::DELTA_LENGTH_BYTE_ARRAY, arrow::Compression::SNAPPY);
   expect(3, Encoding::DELTA_BINARY_PACKED, arrow::Compression::SNAPPY);

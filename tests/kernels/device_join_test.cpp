@@ -1,56 +1,15 @@
 // tenon::cuda::join, asof and band, on columns in device memory.
-#include "kernels/runtime.hpp"
 #include "tenon/cuda/time.cuh"
-#include "tests/support/backends.hpp"
+#include "tests/support/spans.hpp"
 #include "tests/support/timed.hpp"
 
 namespace tenon::test {
 namespace {
 
-using kernels::check;
-using kernels::DeviceArray;
-
-class GpuSpans : public testing::Test {
+class GpuSpans : public OnSpans {
  protected:
-  void SetUp() override {
-    require_gpu();
-    if (IsSkipped() || HasFailure()) return;
-    check(cudaStreamCreateWithFlags(&queue.stream, cudaStreamNonBlocking), "making a stream");
-  }
-
-  void TearDown() override {
-    held.clear();
-    if (queue.stream) check(cudaStreamDestroy(queue.stream), "ending a stream");
-  }
-
-  template <class T>
-  std::span<const T> upload(const std::vector<T>& values) {
-    const auto& bytes = held.emplace_back(values.size() * sizeof(T), queue);
-    check(cudaMemcpyAsync(bytes.data(), values.data(), bytes.size(), cudaMemcpyHostToDevice,
-                          queue.stream),
-          "copying");
-    queue.wait();
-    return {reinterpret_cast<const T*>(bytes.data()), values.size()};
-  }
-
-  template <class T, class Column = cuda::Keys>
-  Column on_device(const Keys& keys) {
-    std::vector<T> values;
-    std::vector<std::uint8_t> validity((keys.size() + 7) / 8);
-    for (const Key& key : keys) {
-      validity[values.size() / 8] |= key.has_value() << values.size() % 8;
-      values.push_back(static_cast<T>(key.value_or(0)));
-    }
-    const bool has_nulls = std::ranges::count(keys, Key{}) > 0;
-    return {upload(values), has_nulls ? upload(validity).data() : nullptr};
-  }
-
   std::vector<std::int64_t> download(const DeviceArray<std::uint32_t>& rows) const {
-    std::vector<std::uint32_t> host(rows.size());
-    check(cudaMemcpyAsync(host.data(), rows.data(), rows.span().size_bytes(),
-                          cudaMemcpyDeviceToHost, queue.stream),
-          "copying");
-    queue.wait();
+    const std::vector<std::uint32_t> host = to_host(rows);
     std::vector<std::int64_t> numbers(host.begin(), host.end());
     std::ranges::replace(numbers, cuda::no_row, none);
     return numbers;
@@ -110,8 +69,6 @@ class GpuSpans : public testing::Test {
     }
   }
 
-  kernels::Queue queue;
-  std::vector<DeviceArray<std::byte>> held;
   std::mt19937_64 random{1};
 };
 

@@ -20,12 +20,7 @@ class Calling : public OnEachBackend {
     return detail::udj_within(tiny_limits(), left, right, function, options, context());
   }
   static std::vector<std::string> lines(const std::shared_ptr<Rows>& result) {
-    const Table made = result->to_table();
-    EXPECT_EQ(made->ValidateFull().ToString(), "OK");
-    std::vector<std::string> all(made->num_rows());
-    for (std::int64_t row = 0; row < made->num_rows(); ++row) all[row] = shown(made->Slice(row, 1));
-    std::ranges::sort(all);
-    return all;
+    return test::lines(result->to_table());
   }
   std::mt19937_64 random{1};
 };

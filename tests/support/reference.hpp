@@ -8,11 +8,21 @@
 #include <vector>
 
 #include "tenon/how.hpp"
+#include "tenon/pairing.hpp"
 
 namespace tenon::test {
 
 inline constexpr std::array all_hows = {How::inner, How::left, How::right,
                                         How::full,  How::semi, How::anti};
+
+inline constexpr std::array all_pairings = {Pairing::distinct, Pairing::ordered, Pairing::all};
+inline constexpr std::array all_hints = {Hint::automatic, Hint::uniform, Hint::skewed};
+
+/// Of two rows' places in their group.
+template <class Place>
+bool pairs_up(Pairing pairing, const Place& a, const Place& b) {
+  return pairing == Pairing::all || (pairing == Pairing::ordered ? a != b : a < b);
+}
 
 /// A left and a right row number.
 using Pair = std::pair<std::int64_t, std::int64_t>;

@@ -117,6 +117,14 @@ std::string shown(const Table& rows) {
   return all;
 }
 
+std::vector<std::string> lines(const Table& rows) {
+  detail::check(rows->ValidateFull());
+  std::vector<std::string> all(rows->num_rows());
+  for (std::int64_t row = 0; row < rows->num_rows(); ++row) all[row] = shown(rows->Slice(row, 1));
+  std::ranges::sort(all);
+  return all;
+}
+
 NamedArrays every_type() {
   using namespace arrow;
   const std::string numbers = "[1, null, 3]";

@@ -39,6 +39,9 @@ std::vector<std::string> shown(const arrow::ChunkedArray& column);
 /// Such as "a=1 b=x; a=2 b=null".
 std::string shown(const Table& rows);
 
+/// Each row as `shown`, sorted.
+std::vector<std::string> lines(const Table& rows);
+
 /// A value of every type that Arrow has, with nulls, in three rows.
 NamedArrays every_type();
 

@@ -100,6 +100,7 @@ class Group {
 
  private:
   friend class Out;
+  friend class Pair;
   const tenon_column* columns_ = nullptr;
   std::int32_t side_ = 0;
   std::uint32_t first_ = 0;
@@ -121,16 +122,18 @@ class Key {
   Group row_;
 };
 
-/// A candidate pair of a join or band.
+/// A candidate pair of a join or band, or a pair of a crossGroup.
 class Pair {
  public:
   Pair(const tenon_column* columns, std::uint32_t row) : columns_(columns), row_(row) {}
+  /// The pair whose first member is the one row of `a`.
+  explicit Pair(const Group& a) : Pair(a.columns_, a.first_) {}
 
-  /// Of a column bound from either side.
+  /// Of any bound column.
   template <class T>
   std::optional<T> operator[](Column<T> column) const {
-    return Group(columns_, column.side == TENON_LEFT ? TENON_LEFT : TENON_RIGHT, row_,
-                 row_ + 1)[column]
+    return Group(columns_, column.side < 0 ? TENON_LEFT : static_cast<tenon_side>(column.side),
+                 row_, row_ + 1)[column]
         .get(0);
   }
 

@@ -1,0 +1,92 @@
+#include "host/graph/algorithm.hpp"
+
+#include <sstream>
+
+#include "host/engine/gather.hpp"
+#include "host/engine/sizes.hpp"
+#include "host/ops/convert.hpp"
+#include "host/ops/layout.hpp"
+
+namespace tenon::detail {
+
+void GraphAlgorithm::declare(const std::vector<std::string>& id_columns,
+                             const arrow::FieldVector& others,
+                             const std::vector<Selection>& select) {
+  arrow::FieldVector fields;
+  for (const std::string& name : id_columns) fields.push_back(arrow::field(name, edges_.id_type()));
+  id_columns_ = static_cast<int>(fields.size());
+  fields.insert(fields.end(), others.begin(), others.end());
+  selected_ = select_fields(fields, select);
+  schema_ = arrow::schema(std::move(fields));
+}
+
+std::unique_ptr<Backend> GraphAlgorithm::backend_for(std::uint64_t steps, const Run& run) const {
+  constexpr int steps_per_row = 16;  // a step stays in cache, and a join's row does not
+  const JobSize job{2 * edges_.side.source->extent({}).rows,
+                    static_cast<std::int64_t>(steps / steps_per_row), run.workers().count()};
+  return choose_backend(run.device(), job, run.limits());
+}
+
+std::string GraphAlgorithm::explain(Run& run) {
+  const Side& side = edges_.side;
+  std::ostringstream plan;
+  plan << "graph: " << title_ << "\n  edges    " << side.describe(side.keys) << "\n  device   "
+       << backend_for(0, run)->name()
+       << (run.device() == Device::automatic ? " to sort; the rest is placed by its size\n" : "\n")
+       << "  threads  " << run.workers().count() << '\n';
+  return std::move(plan).str();
+}
+
+Task GraphAlgorithm::start(Run& run, bool count_only) {
+  count_only_ = count_only;
+  edges_.side.hold();
+  run.expect_to_read(edges_.side.source->extent({}).rows);
+  backend_ = backend_for(0, run);
+  run.name_device(backend_->name());
+  graph_ = SimpleGraph::load(edges_, *backend_, run);
+  const std::int64_t widest = id_columns_ * widest_row(*graph_.ids->data()) + 1;
+  batch_rows_ =
+      std::clamp<std::int64_t>(run.limits().batch_bytes / widest, 1, run.limits().batch_rows);
+  return begin(run);
+}
+
+GraphAlgorithm::Shares GraphAlgorithm::share_out(const std::function<std::uint64_t(Row)>& cost,
+                                                 int batches, Run& run) {
+  std::vector<std::uint64_t> before = {0};
+  for (Row v = 0; v < graph_.arcs.vertices(); ++v) before.push_back(before.back() + cost(v));
+  if (run.device() == Device::automatic) {
+    backend_ = backend_for(before.back(), run);
+    run.name_device(backend_->name());
+  }
+  Shares shares{*backend_, {}};
+  const std::uint64_t steps = backend_->appetite(0).pairs * batches;
+  for (Row first = 0; first < graph_.arcs.vertices(); first += shares.vertices.back().count) {
+    const auto end = std::ranges::upper_bound(before, before[first] + steps) - before.begin() - 1;
+    shares.vertices.push_back({first, std::max<Row>(end - first, 1)});
+  }
+  return shares;
+}
+
+Step GraphAlgorithm::rows(std::size_t count, MakeColumn make, Run& run) const {
+  run.foresee_rows(count);
+  if (count_only_) return {counted_rows(count)};
+  const auto batch = [this, count, make = std::move(make), &run](std::uint64_t piece) {
+    const std::size_t first = piece * batch_rows_;
+    const std::size_t length = std::min(batch_rows_, count - first);
+    const auto timer = run.time("gather", length);
+    arrow::ArrayVector arrays;
+    for (const int column : selected_) {
+      ArrayPtr values = make(column, first, length);
+      if (column < id_columns_) {
+        const std::span vertices(values->data()->GetValues<Row>(1), length);
+        values = as_type(gather(graph_.ids, {.rows = vertices}),
+                         schema_->field(std::ssize(arrays))->type());
+      }
+      arrays.push_back(std::move(values));
+    }
+    return Step{arrow::RecordBatch::Make(schema_, length, std::move(arrays))};
+  };
+  return {.next = {in_pieces(kernels::tiles_for(count, batch_rows_), batch)}};
+}
+
+}  // namespace tenon::detail
