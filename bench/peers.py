@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Races the tenon command against DuckDB, Polars and SciPy, Parquet to Parquet, and prints the ratios.
+"""Races the tenon command against DuckDB, Polars and SciPy, on Parquet, and prints the ratios.
 
 Every run is a fresh process, and the tools take turns. tenon is timed from outside, start-up
 included; a peer times its query alone, after its import. Each result is checked against the others.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "host/cpu/partition.hpp"
+#include "host/engine/partition.hpp"
 
 namespace tenon::detail {
 

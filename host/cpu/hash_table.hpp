@@ -8,7 +8,7 @@
 #include <array>
 #include <bit>
 
-#include "host/cpu/partition.hpp"
+#include "host/engine/partition.hpp"
 
 namespace tenon::detail {
 

@@ -7,8 +7,8 @@
 #include <atomic>
 #include <numeric>
 
-#include "host/cpu/partition.hpp"
 #include "host/cpu/ranges.hpp"
+#include "host/engine/partition.hpp"
 #include "kernels/portable/timeline.hpp"
 
 namespace tenon::detail {

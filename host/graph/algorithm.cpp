@@ -31,8 +31,9 @@ std::string GraphAlgorithm::explain(Run& run) {
   const Side& side = edges_.side;
   std::ostringstream plan;
   plan << "graph: " << title_ << "\n  edges    " << side.describe(side.keys) << "\n  device   "
-       << backend_for(0, run)->name()
-       << (run.device() == Device::automatic ? " to sort; the rest is placed by its size\n" : "\n")
+       << (run.device() == Device::automatic ? "chosen once the wedges are counted"
+                                             : backend_for(0, run)->name())
+       << '\n'
        << "  threads  " << run.workers().count() << '\n';
   return std::move(plan).str();
 }
@@ -41,9 +42,8 @@ Task GraphAlgorithm::start(Run& run, bool count_only) {
   count_only_ = count_only;
   edges_.side.hold();
   run.expect_to_read(edges_.side.source->extent({}).rows);
-  backend_ = backend_for(0, run);
-  run.name_device(backend_->name());
-  graph_ = SimpleGraph::load(edges_, *backend_, run);
+  run.name_device("cpu");
+  graph_ = SimpleGraph::load(edges_, run);
   const std::int64_t widest = id_columns_ * widest_row(*graph_.ids->data()) + 1;
   batch_rows_ =
       std::clamp<std::int64_t>(run.limits().batch_bytes / widest, 1, run.limits().batch_rows);
@@ -53,14 +53,12 @@ Task GraphAlgorithm::start(Run& run, bool count_only) {
 GraphAlgorithm::Shares GraphAlgorithm::share_out(const std::function<std::uint64_t(Row)>& cost,
                                                  int batches, Run& run) {
   std::vector<std::uint64_t> before = {0};
-  for (Row v = 0; v < graph_.arcs.vertices(); ++v) before.push_back(before.back() + cost(v));
-  if (run.device() == Device::automatic) {
-    backend_ = backend_for(before.back(), run);
-    run.name_device(backend_->name());
-  }
+  for (Row v = 0; v < graph_.vertices(); ++v) before.push_back(before.back() + cost(v));
+  backend_ = backend_for(before.back(), run);
+  run.name_device(backend_->name());
   Shares shares{*backend_, {}};
   const std::uint64_t steps = backend_->appetite(0).pairs * batches;
-  for (Row first = 0; first < graph_.arcs.vertices(); first += shares.vertices.back().count) {
+  for (Row first = 0; first < graph_.vertices(); first += shares.vertices.back().count) {
     const auto end = std::ranges::upper_bound(before, before[first] + steps) - before.begin() - 1;
     shares.vertices.push_back({first, std::max<Row>(end - first, 1)});
   }

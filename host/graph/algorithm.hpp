@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/engine/backend.hpp"
 #include "host/engine/result.hpp"
 #include "host/graph/simple_graph.hpp"
 

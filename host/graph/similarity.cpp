@@ -64,8 +64,8 @@ class Similarity final : public GraphAlgorithm {
 
  private:
   Task begin(Run& run) override {
-    const Adjacency& arcs = graph().arcs;
-    const auto timer = run.time("index", arcs.neighbours.size());
+    const auto timer = run.time("index", graph().directions.size());
+    const Adjacency& arcs = arcs_ = graph().both_ways(run.workers());
     Paths paths{arcs, onward_arcs(arcs, rule_.best == 0), {}, rule_};
     if (!jaccard_) weigh_by_degree(paths);
     rule_ = paths.rule;
@@ -98,7 +98,7 @@ class Similarity final : public GraphAlgorithm {
   }
 
   ArrayPtr make_column(int column, std::span<const Similar> pairs) const {
-    const kernels::Lists lists = graph().arcs.lists();
+    const kernels::Lists lists = arcs_.lists();
     const std::size_t count = pairs.size();
     if (column == 0) return column_of<Row>(count, [=](std::size_t i) { return pairs[i].a; });
     if (column == 1) return column_of<Row>(count, [=](std::size_t i) { return pairs[i].b; });
@@ -114,6 +114,7 @@ class Similarity final : public GraphAlgorithm {
   bool jaccard_;
   bool mirror_;
   SimilarityRule rule_;
+  Adjacency arcs_;
   std::unique_ptr<Similarities> similarities_;
 };
 

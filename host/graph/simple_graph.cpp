@@ -4,6 +4,7 @@
 
 #include "host/engine/flatten.hpp"
 #include "host/engine/gather.hpp"
+#include "host/engine/partition.hpp"
 #include "host/ops/grouping.hpp"
 #include "host/ops/ordering.hpp"
 
@@ -26,7 +27,7 @@ ArrayPtr all_ends(const Edges& edges, Run& run) {
 }
 
 /// Returns each end's vertex, and leaves each vertex's id in `ids`.
-Vector<Row> number_vertices(ArrayPtr& ids, Backend& backend, Run& run) {
+Vector<Row> number_vertices(ArrayPtr& ids, Run& run) {
   const auto timer = run.time("encode", ids->length());
   std::optional<KeyEncoder> encoder;
   const Numbering numbers = Numbering::of({ids}, {}, run.workers(), encoder);
@@ -36,7 +37,7 @@ Vector<Row> number_vertices(ArrayPtr& ids, Backend& backend, Run& run) {
 
   const ArrayPtr distinct = gather(ids, {.rows = holders});
   const Vector<Row> order =
-      order_rows({}, 1, {distinct}, backend, run.workers()).whole(run.workers());
+      order_rows({}, 1, {distinct}, *cpu_backend(run.limits()), run.workers()).whole(run.workers());
   const Vector<Row> vertex_of(numbers.count);
   for (Row v = 0; v < order.size(); ++v) vertex_of[numbers.groups[holders[order[v]]]] = v;
   run.workers().for_ranges(numbers.groups.size(), [&](std::size_t begin, std::size_t end) {
@@ -46,78 +47,119 @@ Vector<Row> number_vertices(ArrayPtr& ids, Backend& backend, Run& run) {
   return numbers.groups;
 }
 
+/// An arc as one word: 31 bits for each end, and 2 for the directions.
+struct ArcCode {
+  static std::uint64_t of(Row from, Row to, unsigned directions = 0) {
+    return std::uint64_t{from} << 33 | std::uint64_t{to} << 2 | directions;
+  }
+  static Row from(std::uint64_t code) { return code >> 33; }
+  static Row to(std::uint64_t code) { return code >> 2 & 0x7FFF'FFFF; }
+};
+
+template <class End>
+std::size_t sort_by_end(std::span<const std::uint64_t> arcs, std::uint64_t* sorted, Row vertices,
+                        End end, const Workers& workers) {
+  Partitioner partitioner(arcs, vertices, end, workers);
+  partitioner.scatter(
+      [sorted](std::size_t, Row place, std::uint64_t code, Row) { sorted[place] = code; });
+  return partitioner.starts().back();
+}
+
+struct Linked {
+  Adjacency lists;
+  Vector<std::uint8_t> directions;
+  std::size_t given;
+};
+
+/// Two counting sorts put the arcs in order, and repeats then merge. `no_code` is left out.
+Linked link(const Vector<std::uint64_t>& arcs, Row vertices, const Workers& workers) {
+  const Vector<std::uint64_t> spare(arcs.size());
+  const std::size_t given = sort_by_end(
+      arcs, spare.data(), vertices, [](std::uint64_t arc) { return ArcCode::to(arc); }, workers);
+  sort_by_end(
+      spare.first(given), arcs.data(), vertices,
+      [](std::uint64_t arc) { return ArcCode::from(arc); }, workers);
+
+  const Vector<Row> starts(vertices + 1);
+  const Vector<Row> neighbours(given);
+  const Vector<std::uint8_t> directions(given);
+  std::ranges::fill(starts, 0);
+  Row count = 0;
+  for (std::uint64_t merged = no_code; const std::uint64_t arc : arcs.first(given)) {
+    const bool is_new = arc >> 2 != merged >> 2;
+    merged = arc | (merged & (std::uint64_t{is_new} - 1));
+    count += is_new;
+    neighbours[count - 1] = ArcCode::to(arc);
+    directions[count - 1] = merged & 3;
+    starts[ArcCode::from(arc) + 1] = count;
+  }
+  std::inclusive_scan(starts.begin(), starts.end(), starts.begin(), std::ranges::max);
+  return {{starts, neighbours.slice(0, count)}, directions.slice(0, count), given};
+}
+
+/// Calls `visit(edge, from, to)`, side by side.
+template <class Visit>
+void for_edges(const Adjacency& edges, const Workers& workers, Visit visit) {
+  workers.for_ranges(edges.neighbours.size(), [&](Row edge, Row end) {
+    for (Row from = std::ranges::upper_bound(edges.starts, edge) - edges.starts.begin() - 1;
+         edge < end; ++from) {
+      for (const Row stop = std::min(end, edges.starts[from + 1]); edge < stop; ++edge)
+        visit(edge, from, edges.neighbours[edge]);
+    }
+  });
+}
+
 std::string counted(std::uint64_t count, const std::string& noun) {
   return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
 }
 
 }  // namespace
 
-SimpleGraph SimpleGraph::load(const Edges& edges, Backend& backend, Run& run) {
-  ArrayPtr ids = all_ends(edges, run);
-  const Vector<Row> from = number_vertices(ids, backend, run);
-  const std::size_t input_edges = from.size() / 2;
-  const auto vertices = static_cast<Row>(ids->length());
-
-  const auto timer = run.time("group", from.size());
-  const Vector<Row> to(from.size());
-  std::ranges::rotate_copy(from, from.begin() + input_edges, to.begin());
-  const Vector<Row> order =
-      order_rows(from, vertices, {std::make_shared<arrow::UInt32Array>(to.size(), to.buffer())},
-                 backend, run.workers())
-          .whole(run.workers());
-
-  const Vector<Row> starts(vertices + 1);
-  const Vector<Row> neighbours(order.size());
-  const Vector<std::uint8_t> directions(order.size());
-  std::ranges::fill(starts, 0);
-  std::size_t arcs = 0;
-  std::size_t loop_ends = 0;
-  for (std::pair last(no_row, no_row); const Row end : order) {
-    const std::pair arc(from[end], to[end]);
-    if (arc.first == arc.second) {
-      ++loop_ends;
-      continue;
+SimpleGraph SimpleGraph::load(const Edges& input, Run& run) {
+  ArrayPtr ids = all_ends(input, run);
+  const Vector<Row> ends = number_vertices(ids, run);
+  const Vector<std::uint64_t> arcs(ends.size() / 2);
+  const auto timer = run.time("group", arcs.size());
+  run.workers().for_ranges(arcs.size(), [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) {
+      const Row a = ends[i];
+      const Row b = ends[arcs.size() + i];
+      arcs[i] =
+          ArcCode::of(std::min(a, b), std::max(a, b), reverse + (a < b)) | -std::uint64_t{a == b};
     }
-    if (std::exchange(last, arc) != arc) {
-      ++starts[arc.first];
-      neighbours[arcs] = arc.second;
-      directions[arcs++] = 0;
-    }
-    directions[arcs - 1] |= end < input_edges ? forward : reverse;
+  });
+  const auto [lists, directions, given] = link(arcs, ids->length(), run.workers());
+  if (directions.size() < arcs.size()) {
+    run.note("the graph was made simple and undirected: dropped " +
+             counted(arcs.size() - given, "loop") + " and " +
+             counted(given - directions.size(), "repeated edge"));
   }
-  std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), Row{0});
-  if (arcs < order.size()) {
-    run.note("the graph was made simple and undirected: dropped " + counted(loop_ends / 2, "loop") +
-             " and " + counted((order.size() - loop_ends - arcs) / 2, "repeated edge"));
-  }
-  return {ids, {starts, neighbours.slice(0, arcs)}, directions.slice(0, arcs)};
+  std::vector<Row> degrees(lists.vertices());
+  for (Row v = 0; v < lists.vertices(); ++v) degrees[v] = lists.degree(v);
+  for (const Row v : lists.neighbours) ++degrees[v];
+  return {ids, lists, directions, std::move(degrees)};
 }
 
-UpwardGraph UpwardGraph::of(const Adjacency& graph) {
-  const Row vertices = graph.vertices();
-  const Vector<Row> originals(vertices);
-  const Vector<Row> renumbered(vertices);
-  std::vector<Row> next(vertices + 1);  // first for each degree, then for each list
-  for (Row v = 0; v < vertices; ++v) ++next[graph.degree(v)];
-  std::exclusive_scan(next.begin(), next.end(), next.begin(), Row{0});
-  for (Row v = 0; v < vertices; ++v) originals[renumbered[v] = next[graph.degree(v)]++] = v;
+Adjacency SimpleGraph::both_ways(const Workers& workers) const {
+  const Vector<std::uint64_t> arcs(2 * edges.neighbours.size());
+  for_edges(edges, workers, [&](std::size_t edge, Row a, Row b) {
+    arcs[2 * edge] = ArcCode::of(a, b);
+    arcs[2 * edge + 1] = ArcCode::of(b, a);
+  });
+  return link(arcs, vertices(), workers).lists;
+}
 
-  const Vector<Row> starts(vertices + 1);
-  starts.back() = 0;
-  for (Row v = 0; v < vertices; ++v) {
-    starts[renumbered[v]] =
-        std::ranges::count_if(graph.of(v), [&](Row w) { return renumbered[w] > renumbered[v]; });
-  }
-  std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), Row{0});
-  std::ranges::copy(starts, next.begin());
-  // Taking the arcs' ends in rising order leaves each list sorted.
-  const Vector<Row> neighbours(starts.back());
-  for (Row high = 0; high < vertices; ++high) {
-    for (const Row w : graph.of(originals[high])) {
-      if (renumbered[w] < high) neighbours[next[renumbered[w]]++] = high;
-    }
-  }
-  return {{starts, neighbours}, originals};
+UpwardGraph SimpleGraph::upward(const Workers& workers) const {
+  const Vector<Row> originals(vertices());
+  const Vector<Row> renumbered(vertices());
+  Partitioner(std::span(degrees), vertices(), std::identity{}, workers)
+      .scatter([&](std::size_t, Row place, Row, Row v) { originals[renumbered[v] = place] = v; });
+  const Vector<std::uint64_t> arcs(edges.neighbours.size());
+  for_edges(edges, workers, [&](Row edge, Row a, Row b) {
+    arcs[edge] = std::min(ArcCode::of(renumbered[a], renumbered[b]),
+                          ArcCode::of(renumbered[b], renumbered[a]));
+  });
+  return {link(arcs, vertices(), workers).lists, originals};
 }
 
 }  // namespace tenon::detail

@@ -1,9 +1,16 @@
 #pragma once
 
-#include "host/engine/backend.hpp"
+#include "host/engine/graph.hpp"
 #include "host/graph/edges.hpp"
 
 namespace tenon::detail {
+
+/// Each edge once, towards its end of higher degree, so that no list is longer than sqrt(2 edges).
+/// Vertices are numbered anew, by (degree, id).
+struct UpwardGraph {
+  Adjacency arcs;
+  Vector<Row> originals;
+};
 
 /// Edges as an undirected graph with no loop and no repeat. Vertices are numbered in their ids'
 /// order.
@@ -12,19 +19,15 @@ struct SimpleGraph {
   static constexpr std::uint8_t reverse = 1;
 
   ArrayPtr ids;
-  Adjacency arcs;                   ///< two for each edge. A vertex that had only loops has none
-  Vector<std::uint8_t> directions;  ///< for each arc, the ways in which the input had it
+  Adjacency edges;                  ///< each once, from its lower end
+  Vector<std::uint8_t> directions;  ///< for each, the ways in which the input had it
+  std::vector<Row> degrees;         ///< 0 for a vertex that had only loops
 
-  static SimpleGraph load(const Edges& edges, Backend& backend, Run& run);
-};
+  static SimpleGraph load(const Edges& input, Run& run);
 
-/// Each edge once, towards its end of higher degree, so that no list is longer than sqrt(2 edges).
-/// Vertices are numbered anew, by (degree, id).
-struct UpwardGraph {
-  Adjacency arcs;
-  Vector<Row> originals;
-
-  static UpwardGraph of(const Adjacency& graph);
+  Row vertices() const { return edges.vertices(); }
+  Adjacency both_ways(const Workers& workers) const;
+  UpwardGraph upward(const Workers& workers) const;
 };
 
 }  // namespace tenon::detail

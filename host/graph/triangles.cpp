@@ -18,8 +18,8 @@ class OnTriangles : public GraphAlgorithm {
   static constexpr int unstored = 32;
 
   Task for_shares(int batches, Run& run, std::function<Step(Range)> work) {
-    upward_ = run.timed("orient", graph().arcs.neighbours.size(),
-                        [&] { return UpwardGraph::of(graph().arcs); });
+    upward_ = run.timed("orient", graph().directions.size(),
+                        [&] { return graph().upward(run.workers()); });
     Shares shares = share_out(
         [&](Row v) { return kernels::pairs_in(upward_.arcs.degree(v), Pairing::distinct); },
         batches, run);
@@ -76,7 +76,7 @@ class TriangleList final : public OnTriangles {
 
   std::uint8_t directions(Triangle t) const {
     const auto of = [&](Row from, Row to) {
-      return graph().directions[graph().arcs.lists().seek(from, to)];
+      return graph().directions[graph().edges.lists().seek(from, to)];
     };
     return of(t.a, t.b) << 4 | of(t.a, t.c) << 2 | of(t.b, t.c);
   }
@@ -115,7 +115,7 @@ class Clustering final : public OnTriangles {
   }
 
   std::uint64_t triplets_at(Row v) const {
-    return kernels::pairs_in(graph().arcs.degree(v), Pairing::distinct);
+    return kernels::pairs_in(graph().degrees[v], Pairing::distinct);
   }
 
   /// `fraction(i)` gives closed triplets and all triplets.
@@ -132,7 +132,7 @@ class Clustering final : public OnTriangles {
 
   Step whole_graph(Run& run) const {
     std::uint64_t triplets = 0;
-    for (Row v = 0; v < graph().arcs.vertices(); ++v) triplets += triplets_at(v);
+    for (Row v = 0; v < graph().vertices(); ++v) triplets += triplets_at(v);
     return rows(
         1,
         [triplets, closed = total_.load()](int column, std::size_t, std::size_t) {
@@ -145,27 +145,25 @@ class Clustering final : public OnTriangles {
   }
 
   Step each_vertex(Run& run) const {
-    const Adjacency& arcs = graph().arcs;
-    Row lonely = 0;
-    for (Row v = 0; v < arcs.vertices(); ++v) lonely += arcs.degree(v) == 0;
-    if (count_only()) return rows(arcs.vertices() - lonely, nullptr, run);
+    const std::vector<Row>& degrees = graph().degrees;
+    const std::size_t count_listed = degrees.size() - std::ranges::count(degrees, 0);
+    if (count_only()) return rows(count_listed, nullptr, run);
 
     const Vector<std::uint64_t> tallies = triangles_->tallies();
     const Vector<std::uint64_t> closed(tallies.size());
-    const Vector<Row> listed(arcs.vertices() - lonely);
-    for (Row v = 0, end = 0; v < arcs.vertices(); ++v) {
+    const Vector<Row> listed(count_listed);
+    for (Row v = 0, end = 0; v < degrees.size(); ++v) {
       closed[upward_.originals[v]] = tallies[v];
-      if (arcs.degree(v) > 0) listed[end++] = v;
+      if (degrees[v] > 0) listed[end++] = v;
     }
     return rows(
         listed.size(),
-        [this, &arcs, listed, closed](int column, std::size_t first, std::size_t count) {
+        [this, &degrees, listed, closed](int column, std::size_t first, std::size_t count) {
           const Row* v = &listed[first];
           switch (column) {
             case 0: return column_of<Row>(count, [&](std::size_t i) { return v[i]; });
             case 1:
-              return column_of<std::int64_t>(count,
-                                             [&](std::size_t i) { return arcs.degree(v[i]); });
+              return column_of<std::int64_t>(count, [&](std::size_t i) { return degrees[v[i]]; });
             case 2:
               return column_of<std::int64_t>(count, [&](std::size_t i) { return closed[v[i]]; });
             default:

@@ -32,7 +32,9 @@ class Partitioner {
       : codes_(codes),
         partition_of_(partition_of),
         workers_(workers),
-        shares_(count == 1 ? 1 : 2 * workers.count(), std::vector<Row>(count)) {
+        shares_(
+            count <= 1 ? 1 : std::clamp<std::size_t>(codes.size() / count, 1, 2 * workers.count()),
+            std::vector<Row>(count)) {
     scatter([](std::size_t, Row, Code, Row) {});
     Row total = 0;
     for (std::size_t p = 0; p < count; ++p) {
