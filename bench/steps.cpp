@@ -28,7 +28,7 @@ class Steps {
  public:
   Steps(Device device, const Workload& load)
       : load_(load),
-        backend_(choose_backend(device, {}, {})),
+        backend_(device == Device::gpu ? gpu_backend({}, 1) : cpu_backend({})),
         appetite_(backend_->appetite(load.shape.rows)),
         build_(column_of(load.build, load.shape.keys)),
         probe_(column_of(load.probe, load.shape.keys)) {}

@@ -1,20 +1,21 @@
 target_sources(tenon PRIVATE
-  engine/backend.cpp engine/common.cpp engine/dictionary.cpp engine/flatten.cpp engine/flow.cpp
-  engine/gather.cpp engine/generator.cpp engine/key_encoder.cpp engine/key_types.cpp
-  engine/key_values.cpp engine/memory.cpp engine/merged_dictionary.cpp engine/points.cpp
-  engine/result.cpp engine/run.cpp engine/scan.cpp engine/sizes.cpp engine/source.cpp
-  engine/text.cpp engine/workers.cpp
+  engine/common.cpp engine/convert.cpp engine/descriptor.cpp engine/dictionary.cpp
+  engine/flatten.cpp engine/flow.cpp engine/gather.cpp engine/generator.cpp engine/key_encoder.cpp
+  engine/key_types.cpp engine/key_values.cpp engine/machine.cpp engine/memory.cpp engine/merge.cpp
+  engine/merged_dictionary.cpp engine/placement.cpp engine/points.cpp engine/result.cpp
+  engine/run.cpp engine/scan.cpp engine/sizes.cpp engine/source.cpp engine/split.cpp
+  engine/store.cpp engine/temp_file.cpp engine/text.cpp engine/workers.cpp
   cpu/backend.cpp cpu/ranges.cpp cpu/similarity.cpp cpu/time_index.cpp cpu/triangles.cpp
-  ops/assembler.cpp ops/bindings.cpp ops/callbacks.cpp ops/calls.cpp ops/convert.cpp
-  ops/cross_group.cpp ops/grouping.cpp ops/layout.cpp ops/matcher.cpp ops/ordering.cpp
-  ops/pair_join.cpp ops/residual.cpp ops/scan.cpp ops/side.cpp ops/udj.cpp ops/udj_worker.cpp
-  ops/validate.cpp
+  ops/assembler.cpp ops/bindings.cpp ops/callbacks.cpp ops/calls.cpp ops/cross_group.cpp
+  ops/grouping.cpp ops/join_pass.cpp ops/join_pieces.cpp ops/layout.cpp ops/matcher.cpp
+  ops/ordering.cpp ops/pair_census.cpp ops/pair_join.cpp ops/residual.cpp ops/scan.cpp ops/side.cpp
+  ops/udj.cpp ops/udj_worker.cpp ops/validate.cpp
   graph/algorithm.cpp graph/calls.cpp graph/edges.cpp graph/project.cpp graph/similarity.cpp
   graph/simple_graph.cpp graph/triangles.cpp
-  io/csv_reader.cpp io/descriptor.cpp io/edge_list.cpp io/ipc_reader.cpp io/ipc_writer.cpp
-  io/jsonl_reader.cpp io/open.cpp io/output_file.cpp io/parquet_dictionary.cpp
-  io/parquet_encoding.cpp io/parquet_pages.cpp io/parquet_reader.cpp io/parquet_statistics.cpp
-  io/parquet_writer.cpp io/plugin.cpp io/text_types.cpp io/text_writers.cpp io/write.cpp)
+  io/csv_reader.cpp io/edge_list.cpp io/ipc_reader.cpp io/ipc_writer.cpp io/jsonl_reader.cpp
+  io/open.cpp io/output_file.cpp io/parquet_dictionary.cpp io/parquet_encoding.cpp
+  io/parquet_pages.cpp io/parquet_reader.cpp io/parquet_statistics.cpp io/parquet_writer.cpp
+  io/plugin.cpp io/text_types.cpp io/text_writers.cpp io/write.cpp)
 if(TENON_HAS_CUDA)
   target_sources(tenon PRIVATE gpu/backend.cpp gpu/graph.cpp gpu/lane.cpp)
 else()

@@ -8,7 +8,7 @@
 #include <string>
 #include <utility>
 
-#include "tenon/error.hpp"
+#include "kernels/device_full.hpp"
 
 namespace tenon::kernels {
 
@@ -16,8 +16,10 @@ inline void check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
   // Left pending, the error would be blamed on the next launch.
   static_cast<void>(cudaGetLastError());
-  throw Error(ErrorKind::device, std::string("the GPU failed while ") + doing + ": " +
-                                     cudaGetErrorString(status) + ". Try --device cpu");
+  const std::string message = std::string("the GPU failed while ") + doing + ": " +
+                              cudaGetErrorString(status) + ". Try --device cpu";
+  if (status == cudaErrorMemoryAllocation) throw DeviceFull(ErrorKind::device, message);
+  throw Error(ErrorKind::device, message);
 }
 
 /// Where work is queued and its memory comes from.

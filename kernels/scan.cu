@@ -11,15 +11,18 @@ namespace {
 struct Totals {
   std::uint64_t pairs;
   Row runs;
+  Row unmatched;
 };
 
 struct TotalsOf {
-  __device__ Totals operator()(Range range) const { return {range.count, range.count != 0}; }
+  __device__ Totals operator()(Range range) const {
+    return {range.count, range.count != 0, range.first == no_row};
+  }
 };
 
 struct Add {
   __device__ Totals operator()(Totals a, Totals b) const {
-    return {a.pairs + b.pairs, a.runs + b.runs};
+    return {a.pairs + b.pairs, a.runs + b.runs, a.unmatched + b.unmatched};
   }
 };
 
@@ -55,7 +58,7 @@ Runs scan_ranges(std::span<const Range> ranges, const Row* probe_rows, Queue que
     return cub::DeviceScan::InclusiveScan(scratch, bytes, in, out, Add{}, size, queue.stream);
   });
   const Totals total = read_back(totals.data(), queue);
-  return {std::move(runs), total.runs, total.pairs};
+  return {std::move(runs), total.runs, total.pairs, total.unmatched};
 }
 
 }  // namespace tenon::kernels

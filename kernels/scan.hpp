@@ -17,6 +17,7 @@ struct Runs {
   DeviceArray<Run> runs;
   Row count = 0;
   std::uint64_t pairs = 0;
+  Row unmatched = 0;  ///< ranges that start at `no_row`
 };
 
 /// A 64-bit scan of the ranges' lengths, which also drops the empty ones. `probe_rows` names each

@@ -19,6 +19,21 @@ CLI::Option* add_real(CLI::App& app, const std::string& flag, std::optional<doub
   return app.add_option_function<std::string>(flag, set, help)->type_name("X");
 }
 
+std::uint64_t parse_bytes(const std::string& flag, const std::string& given) {
+  double number = 0;
+  const char* const end = given.data() + given.size();
+  std::string unit(std::from_chars(given.data(), end, number).ptr, end);
+  std::erase(unit, ' ');
+  for (char& c : unit) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  for (const std::string prefix : {"", "K", "M", "G", "T"}) {
+    const bool named = unit == prefix || unit == prefix + "B" || unit == prefix + "IB";
+    if (named && number >= 1 && number < 0x1p63) return static_cast<std::uint64_t>(number);
+    number *= 1024;
+  }
+  throw Error(ErrorKind::wrong_call,
+              flag + " takes a size such as 512MB or 2GB, not " + detail::quote(given));
+}
+
 Distance parse_distance(const std::string& flag, const std::string& given) {
   const std::map<std::string, long double> nanoseconds = {
       {"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}, {"d", 86400e9}};

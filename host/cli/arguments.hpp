@@ -51,6 +51,9 @@ CLI::Option* add_number(CLI::App& app, const std::string& flag, Target& target, 
 CLI::Option* add_real(CLI::App& app, const std::string& flag, std::optional<double>& target,
                       const std::string& help);
 
+/// Bytes, or a number with a unit, as in 512MB or 1.5GiB. Both spellings count in 1,024s.
+std::uint64_t parse_bytes(const std::string& flag, const std::string& given);
+
 /// A plain number, or numbers with units, as in 90s, 1.5h or -1h30m.
 Distance parse_distance(const std::string& flag, const std::string& given);
 

@@ -67,9 +67,19 @@ Invocation::Invocation(CLI::App& command, LibraryOptions options, std::stop_toke
   add_choice(command, "--device", context_.device, detail::names_of(Device{}),
              "auto (default) takes the GPU for large jobs; gpu never falls back");
   add_number(command, "--threads", context_.threads, 1, "At most N threads (all usable cores)");
+  const auto set_memory = [this](const std::string& given) {
+    context_.memory_limit = parse_bytes("--memory-limit", given);
+  };
   command
-      .add_option("--temp-dir", read_.temp_dir, "Where piped input is held (the system's folder)")
-      ->type_name("DIR");
+      .add_option_function<std::string>(
+          "--memory-limit", set_memory,
+          "Such as 2GB; larger work goes in pieces (80% of the memory)")
+      ->type_name("SIZE");
+  command
+      .add_option("--temp-dir", context_.temp_dir,
+                  "Where pieces and piped input wait (the system's folder)")
+      ->type_name("DIR")
+      ->check(CLI::ExistingDirectory.description(""));
   command.add_flag("--explain", explain_, "Print the plan, and run nothing");
   command.add_flag("--stats", stats_, "Rows, device and time per step, on stderr");
   command.add_flag("--quiet", quiet_, "No progress bar");
@@ -83,6 +93,8 @@ Input Invocation::open(const std::string& path,
 
 void Invocation::run(const std::function<std::shared_ptr<Rows>(const Context&)>& call) {
   const auto start = std::chrono::steady_clock::now();
+  read_.temp_dir = context_.temp_dir;
+  context_.count_unmatched = stats_;
   const bool rows_to_terminal = output_ == "-" && !count_ && !explain_ && isatty(STDOUT_FILENO);
   if (rows_to_terminal && (write_.format == Format::parquet || write_.format == Format::arrow)) {
     throw Error(ErrorKind::wrong_call, "that format is not text. Give -o FILE, or a pipe");

@@ -50,7 +50,7 @@ void add_cross_group(CLI::App& app, const std::stop_token& stop) {
 
 template <class Options>
 auto on_edges(CLI::App& graph, const std::string& name, const std::string& help) {
-  const auto call = std::make_shared<OneInput<Options>>(graph, name, help);
+  auto call = std::make_shared<OneInput<Options>>(graph, name, help);
   call->command.add_option("EDGES", call->path, "Any input, or a .txt or .edges list of ids")
       ->required()
       ->type_name("");

@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <cwchar>
 
-#include "host/io/descriptor.hpp"
+#include "host/engine/descriptor.hpp"
 
 namespace tenon::cli {
 namespace {

@@ -116,6 +116,7 @@ class CpuBackend final : public Backend {
   Appetite appetite(std::int64_t /*build_rows*/) const override {
     return {limits_.least_batch(), limits_.batch_rows, limits_.batch_rows};
   }
+  std::int64_t most_rows() const override { return limits_.build_rows; }
 
   std::unique_ptr<Index> build(const Codes& codes, Matching matching,
                                const Workers& workers) override {

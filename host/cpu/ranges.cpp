@@ -88,13 +88,21 @@ std::unique_ptr<Ranges> cpu_ranges(const Vector<Range>& partners, Emit emit,
                                    const Vector<Row>& grouped_rows) {
   std::uint64_t pairs = 0;
   Row longest = 0;
+  Row unmatched = 0;
   for (Range& range : partners) {
+    unmatched += range.count == 0;
     range = {range.first | -Row{range.count == 0}, kernels::emitted(emit, range.count)};
     pairs += range.count;
     longest = std::max(longest, range.count);
   }
-  if (longest <= 1) return std::make_unique<SingleRanges>(partners, pairs);
-  return std::make_unique<ScannedRanges>(partners, grouped_rows);
+  std::unique_ptr<Ranges> ranges;
+  if (longest <= 1) {
+    ranges = std::make_unique<SingleRanges>(partners, pairs);
+  } else {
+    ranges = std::make_unique<ScannedRanges>(partners, grouped_rows);
+  }
+  ranges->unmatched = unmatched;
+  return ranges;
 }
 
 }  // namespace tenon::detail

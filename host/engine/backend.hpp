@@ -39,6 +39,8 @@ class Ranges {
   virtual std::uint64_t pairs() const = 0;
   /// Pairs `first .. first + count`. Thread-safe.
   virtual Pairs expand(std::uint64_t first, std::size_t count) const = 0;
+
+  Row unmatched = 0;  ///< probe rows
 };
 
 /// The build side's key groups. It outlives its ranges.
@@ -78,6 +80,8 @@ class Backend {
   /// How it joins, for a plan.
   virtual std::string method(bool timed) const = 0;
   virtual Appetite appetite(std::int64_t build_rows) const = 0;
+  /// That it can index, or sort, at once.
+  virtual std::int64_t most_rows() const = 0;
   virtual std::unique_ptr<Index> build(const Codes& codes, Matching matching,
                                        const Workers& workers) = 0;
   virtual std::unique_ptr<Index> build_timed(const Points& points, const Timeline& line,
@@ -91,21 +95,10 @@ class Backend {
 };
 
 std::unique_ptr<Backend> cpu_backend(const Limits& limits);
-/// On the calling thread's current CUDA device. Throws where that cannot be used.
-std::unique_ptr<Backend> gpu_backend(const Limits& limits);
+/// On the calling thread's current CUDA device. `threads` will share its memory. Throws where it
+/// cannot be used.
+std::unique_ptr<Backend> gpu_backend(const Limits& limits, int threads);
 /// Leaves `cpu_threads` unset.
 Devices find_gpus();
-/// Of the current device; 0 where there is none, or it cannot run this build's kernels.
-std::uint64_t usable_gpu_memory();
-
-struct JobSize {
-  std::int64_t build_rows;
-  std::int64_t probe_rows;
-  int threads;
-};
-
-/// Whether a job is large enough to repay the GPU's start-up and the transfers.
-bool repays_gpu(JobSize job);
-std::unique_ptr<Backend> choose_backend(Device device, JobSize job, const Limits& limits);
 
 }  // namespace tenon::detail

@@ -1,12 +1,15 @@
 #include "host/engine/common.hpp"
 
 #include <arrow/compute/cast.h>
+#include <arrow/compute/exec.h>
 #include <arrow/util/io_util.h>
 
 #include <array>
 #include <cerrno>
 #include <new>
 #include <system_error>
+
+#include "host/engine/memory.hpp"
 
 namespace tenon::detail {
 namespace {
@@ -48,7 +51,8 @@ Error current_error() {
   } catch (const Error& error) {
     return error;
   } catch (const std::bad_alloc&) {
-    return {ErrorKind::limit, "out of memory. Keep fewer columns with --select"};
+    return {ErrorKind::limit,
+            "out of memory. Lower --memory-limit, so that work goes in smaller pieces"};
   } catch (const std::system_error& error) {
     return {ErrorKind::io, error.code().message()};
   } catch (const std::exception& error) {
@@ -71,7 +75,9 @@ std::string quote(std::string_view text) {
 }
 
 ArrayPtr cast(const ArrayPtr& array, const TypePtr& type) {
-  return array->type()->Equals(type) ? array : unwrap(arrow::compute::Cast(*array, type));
+  if (array->type()->Equals(type)) return array;
+  arrow::compute::ExecContext context(Paging::pool());
+  return unwrap(arrow::compute::Cast(*array, type, arrow::compute::CastOptions::Safe(), &context));
 }
 
 }  // namespace tenon::detail

@@ -20,6 +20,10 @@ Task pieces_from(std::uint64_t first, std::uint64_t count, const Piece& piece) {
   }};
 }
 
+PlacedConsumer placeless(const Consumer& consume) {
+  return [&consume](Batches block, std::uint64_t) { return consume(std::move(block)); };
+}
+
 }  // namespace
 
 Task in_pieces(std::uint64_t count, std::function<Step(std::uint64_t)> piece) {
@@ -34,6 +38,10 @@ Flow::Flow(Task root, const Workers& workers, bool ordered, std::optional<std::u
 }
 
 void Flow::drain(BlockSize size, const Consumer& consume) {
+  drain_placed(size, placeless(consume));
+}
+
+void Flow::drain_placed(BlockSize size, const PlacedConsumer& consume) {
   on_workers([&] {
     while (consume_block(size, consume)) {
     }
@@ -41,7 +49,7 @@ void Flow::drain(BlockSize size, const Consumer& consume) {
 }
 
 void Flow::advance(BlockSize size, const Consumer& consume) {
-  on_workers([&] { consume_block(size, consume); });
+  on_workers([&] { consume_block(size, placeless(consume)); });
 }
 
 // A worker waits only for one that is at work, so the flow ends however few threads turn up.
@@ -58,14 +66,16 @@ void Flow::on_workers(const std::function<void()>& work) {
   if (failure_) std::rethrow_exception(failure_);
 }
 
-bool Flow::consume_block(BlockSize size, const Consumer& consume) {
+bool Flow::consume_block(BlockSize size, const PlacedConsumer& consume) {
   Lock lock(mutex_);
   Batches block = take_block(size, lock);
   if (block.empty()) return false;
   const std::uint64_t turn = blocks_taken_++;
+  const std::uint64_t first_row = rows_taken_;
+  for (const BatchPtr& batch : block) rows_taken_ += batch->num_rows();
   lock.unlock();
 
-  const Commit commit = consume(std::move(block));
+  const Commit commit = consume(std::move(block), first_row);
 
   lock.lock();
   changed_.wait(lock, [&] { return failure_ || blocks_committed_ == turn; });
@@ -92,10 +102,18 @@ Batches Flow::take_block(BlockSize size, Lock& lock) {
   Batches block;
   for (BlockSize taken{0, 0}; !failure_ && !ready_.empty() && !taken.reaches(size);) {
     Node& node = ready_.front();
-    taken = {taken.rows + node.rows->num_rows(), taken.bytes + node.bytes};
-    ready_size_ = {ready_size_.rows - node.rows->num_rows(), ready_size_.bytes - node.bytes};
-    block.push_back(std::move(node.rows));
-    ready_.pop_front();
+    const std::int64_t rows = std::min(node.rows->num_rows(), size.rows - taken.rows);
+    const bool whole = rows == node.rows->num_rows();
+    const std::int64_t bytes = whole ? node.bytes : node.bytes / node.rows->num_rows() * rows;
+    taken = {taken.rows + rows, taken.bytes + bytes};
+    ready_size_ = {ready_size_.rows - rows, ready_size_.bytes - bytes};
+    block.push_back(whole ? node.rows : node.rows->Slice(0, rows));
+    if (whole) {
+      ready_.pop_front();
+    } else {
+      node.rows = node.rows->Slice(rows);
+      node.bytes -= bytes;
+    }
   }
   return block;
 }

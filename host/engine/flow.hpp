@@ -34,20 +34,29 @@ struct Step {
   std::vector<Task> next = {};
 };
 
+/// A task whose step is already known.
+inline Task task_of(Step step) {
+  return {[step = std::move(step)] { return step; }};
+}
+
 /// A task that stands for `piece(0)`, `piece(1)`, ... `piece(count - 1)`, run side by side.
 Task in_pieces(std::uint64_t count, std::function<Step(std::uint64_t)> piece);
 
 /// Takes a block, on any worker. What it returns runs alone, in the blocks' order.
 using Commit = std::function<void()>;
 using Consumer = std::function<Commit(Batches)>;
+/// Is also told how many rows came before the block.
+using PlacedConsumer = std::function<Commit(Batches, std::uint64_t)>;
 
 class Flow {
  public:
   /// Without `ordered`, rows are handed on as they are made. Rows past `limit` are cut off.
   Flow(Task root, const Workers& workers, bool ordered, std::optional<std::uint64_t> limit = {});
 
-  /// Consumes all that remains. A failure is thrown, by this call and by every later one.
+  /// Consumes all that remains, in blocks of at most `size.rows`. A failure is thrown, by this call
+  /// and by every later one.
   void drain(BlockSize size, const Consumer& consume);
+  void drain_placed(BlockSize size, const PlacedConsumer& consume);
   /// Consumes at most one block a worker, and none only at the end.
   void advance(BlockSize size, const Consumer& consume);
   /// What is left of the limit.
@@ -65,7 +74,7 @@ class Flow {
   using Lock = std::unique_lock<std::mutex>;
 
   void on_workers(const std::function<void()>& work);
-  bool consume_block(BlockSize size, const Consumer& consume);
+  bool consume_block(BlockSize size, const PlacedConsumer& consume);
   Batches take_block(BlockSize size, Lock& lock);
   Place earliest_free();
   Place run(Place node, Lock& lock);
@@ -80,6 +89,7 @@ class Flow {
   std::list<Node> pending_;
   std::deque<Node> ready_;
   BlockSize ready_size_{0, 0};
+  std::uint64_t rows_taken_ = 0;
   std::uint64_t blocks_taken_ = 0;
   std::uint64_t blocks_committed_ = 0;
   std::exception_ptr failure_;

@@ -144,10 +144,10 @@ bool product_fits(std::uint64_t a, std::uint64_t b) { return b == 0 || a <= no_c
 KeyEncoder::KeyEncoder(const arrow::ArrayVector& columns, KeyRules rules, const Workers& workers,
                        Codes& codes)
     : rules_(rules), digits_(columns.size()) {
-  codes = learn(digits_[0], compared_values(columns[0]), workers);
+  codes = learn(digits_[0], compared_values(columns[0], rules_), workers);
   for (std::size_t i = 1; i < columns.size(); ++i) {
     Digit& digit = digits_[i];
-    Codes own = learn(digit, compared_values(columns[i]), workers);
+    Codes own = learn(digit, compared_values(columns[i], rules_), workers);
     // Renumbering the wider of the two is often enough, and renumbering both always is.
     while (!product_fits(codes.domain, own.domain)) {
       if (codes.domain >= own.domain) {
@@ -185,10 +185,10 @@ void KeyEncoder::make_dense(Codes& codes, const Workers& workers) {
 }
 
 Vector<std::uint64_t> KeyEncoder::encode(const arrow::ArrayVector& columns) const {
-  Vector<std::uint64_t> codes = apply(digits_[0], compared_values(columns[0]));
+  Vector<std::uint64_t> codes = apply(digits_[0], compared_values(columns[0], rules_));
   for (std::size_t i = 1; i < columns.size(); ++i) {
     const Digit& digit = digits_[i];
-    Vector<std::uint64_t> own = apply(digit, compared_values(columns[i]));
+    Vector<std::uint64_t> own = apply(digit, compared_values(columns[i], rules_));
     renumber(digit.renumber_earlier, codes);
     renumber(digit.renumber_own, own);
     codes = with_digit(codes, own, digit.radix, {});
@@ -197,9 +197,9 @@ Vector<std::uint64_t> KeyEncoder::encode(const arrow::ArrayVector& columns) cons
   return ranks_.empty() ? codes : ranked(codes, ranks_, {});
 }
 
-ArrayPtr KeyEncoder::compared_values(const ArrayPtr& column) const {
+ArrayPtr compared_values(const ArrayPtr& column, KeyRules rules) {
   const bool to_convert =
-      rules_.as_text && (family_of(column->type()) != Family::bytes || is_uuid(*column->type()));
+      rules.as_text && (family_of(column->type()) != Family::bytes || is_uuid(*column->type()));
   return to_convert ? to_text(column) : plain_values(column);
 }
 

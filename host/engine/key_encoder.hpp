@@ -20,6 +20,9 @@ struct KeyRules {
   bool dense = false;
 };
 
+/// A key column as it is compared: plain, or as text.
+ArrayPtr compared_values(const ArrayPtr& column, KeyRules rules);
+
 /// Each code is below `domain`, or is `no_code`.
 struct Codes {
   std::span<const std::uint64_t> values;
@@ -55,7 +58,6 @@ class KeyEncoder {
   };
 
   void make_dense(Codes& codes, const Workers& workers);
-  ArrayPtr compared_values(const ArrayPtr& column) const;
   Codes learn(Digit& digit, const ArrayPtr& column, const Workers& workers) const;
   Vector<std::uint64_t> apply(const Digit& digit, const ArrayPtr& column) const;
   void code_nulls(const Digit& digit, const arrow::Array& column, const arrow::Array& values,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 
@@ -39,9 +40,40 @@ struct Limits {
   /// One worker's share of a parallel loop. A multiple of 8, so that no two share a bitmap byte.
   std::int64_t loop_rows = 1 << 16;
 
+  /// What is held at once, a piece, has at most these rows, and this `weight_of`.
   std::int64_t build_rows = std::numeric_limits<std::int32_t>::max();
+  std::int64_t piece_bytes = std::numeric_limits<std::int64_t>::max();
+  /// Likewise where it has a nested column, whose offsets stay 32-bit.
+  std::int64_t nested_piece_bytes = std::numeric_limits<std::int32_t>::max();
+  /// Rows that wait for their turn stay in memory up to here, and then go to files.
+  std::int64_t store_bytes = std::numeric_limits<std::int64_t>::max();
+  /// The most pieces that one pass makes, or merges.
+  int fan_out = 64;
+
   /// Text past this size gets 64-bit offsets.
   std::int64_t string_bytes = std::numeric_limits<std::int32_t>::max();
+
+  /// The GPU replaces only indexing and matching, and needs some tenths of a second to start. The
+  /// CPU spends that long on them at so many rows a thread, and only if its index is out of cache.
+  std::int64_t gpu_worth_build_rows = 4 << 20;
+  std::int64_t gpu_worth_thread_rows = 32 << 20;
+  /// The most device memory to use.
+  std::int64_t gpu_bytes = std::numeric_limits<std::int64_t>::max();
+
+  /// These limits, or smaller ones, so that a run takes at most `memory` bytes and a small
+  /// constant.
+  Limits within(std::int64_t memory, int threads) const {
+    Limits fitted = *this;
+    const auto lower = [](std::int64_t& limit, std::int64_t share, std::int64_t least) {
+      limit = std::min(limit, std::max(share, least));
+    };
+    lower(fitted.piece_bytes, memory / 4 * 3, 16 << 20);
+    lower(fitted.store_bytes, memory / 16, 0);
+    lower(fitted.block_bytes, memory / 16 / threads, 2 << 20);
+    lower(fitted.gpu_probe_bytes, memory / 16 / threads, 2 << 20);
+    lower(fitted.batch_bytes, memory / 128 / threads, 256 << 10);
+    return fitted;
+  }
 };
 
 }  // namespace tenon::detail

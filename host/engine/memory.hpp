@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <span>
 #include <type_traits>
 
@@ -10,6 +11,27 @@ namespace tenon::detail {
 
 /// Uninitialised memory. A large buffer gets huge pages, since it will be read at random.
 BufferPtr allocate(std::size_t bytes);
+/// Part of a file, as memory.
+BufferPtr map_file(int descriptor, std::int64_t offset, std::int64_t bytes);
+
+/// While one lives, its thread's large buffers, and those of the loops that it starts, are mapped
+/// temporary files, which the kernel can write out. It is for what is larger than memory and cannot
+/// be cut up.
+class Paging {
+ public:
+  /// Null turns it off. The path outlives it.
+  explicit Paging(const std::filesystem::path* folder);
+  Paging(const Paging&) = delete;
+  Paging& operator=(const Paging&) = delete;
+  ~Paging();
+
+  static const std::filesystem::path* folder();
+  /// For Arrow's own allocations.
+  static arrow::MemoryPool* pool();
+
+ private:
+  const std::filesystem::path* outer_;
+};
 
 /// An uninitialised array that shares its memory with its copies and slices.
 template <class T>

@@ -3,6 +3,7 @@
 #include <arrow/table.h>
 
 #include <algorithm>
+#include <limits>
 
 namespace tenon::detail {
 namespace {
@@ -36,19 +37,22 @@ Result::Result(std::unique_ptr<Operator> plan, const Context& context, const Lim
 void Result::with_flows(bool count_only, const std::function<bool(Flow&)>& use) {
   if (failure_) std::rethrow_exception(failure_);
   try {
-    if (!flow_) {
+    if (!phases_) {
       ordered_ = plan_->ordered() && !count_only;
-      flow_.emplace(plan_->start(run_, count_only), run_.workers(), ordered_, run_.bounds().limit);
+      rows_allowed_ = run_.bounds().limit.value_or(std::numeric_limits<std::uint64_t>::max());
+      phases_ = plan_->start(run_, count_only);
     }
-    while (use(*flow_) && !ended_) {
-      const std::uint64_t allowed = flow_->rows_allowed();
-      std::optional<Task> next = allowed > 0 ? plan_->next_phase(run_) : std::nullopt;
-      ended_ = !next;
-      if (next) flow_.emplace(std::move(*next), run_.workers(), ordered_, allowed);
+    while (!flow_ || use(*flow_)) {
+      if (flow_) rows_allowed_ = flow_->rows_allowed();
+      flow_.reset();
+      std::optional<Task> next = rows_allowed_ > 0 ? phases_->next() : std::nullopt;
+      if (!next) return;
+      flow_.emplace(std::move(*next), run_.workers(), ordered_, rows_allowed_);
     }
   } catch (...) {
     failure_ = std::make_exception_ptr(current_error());
     flow_.reset();
+    phases_.reset();
     std::rethrow_exception(failure_);
   }
 }
@@ -79,11 +83,17 @@ arrow::Status Result::ReadNext(BatchPtr* batch) {
   return arrow::Status::OK();
 }
 
-void Result::drain(const Consumer& consume) {
+void Result::drain(const Consumer& consume, std::optional<std::int64_t> block_rows) {
+  const Limits& limits = run_.limits();
+  // A size that the user asks for is cut short only to keep within memory.
+  const BlockSize size =
+      block_rows ? BlockSize{*block_rows, std::max(limits.block_bytes,
+                                                   limits.piece_bytes / 8 / run_.workers().count())}
+                 : BlockSize{limits.block_rows, limits.block_bytes};
   with_flows(false, [&](Flow& flow) {
     if (!unread_.empty()) consume({unread_.begin(), unread_.end()})();
     unread_.clear();
-    flow.drain({run_.limits().block_rows, run_.limits().block_bytes}, reporting(consume));
+    flow.drain(size, reporting(consume));
     return true;
   });
 }

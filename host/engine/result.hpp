@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "host/engine/flow.hpp"
+#include "host/engine/phases.hpp"
 #include "host/engine/run.hpp"
 #include "tenon/rows.hpp"
 
@@ -19,12 +19,8 @@ class Operator {
   /// Whether the order of the rows is part of the result.
   virtual bool ordered() const = 0;
   virtual std::string explain(Run& run) = 0;
-  /// Does what must come before the first row, such as indexing, and returns the rest of the work.
-  /// With `count_only`, batches need have only their length. The operator outlives its tasks.
-  virtual Task start(Run& run, bool count_only) = 0;
-  /// Called once all earlier tasks have ended, outside any, so it too may use every worker. Returns
-  /// the next of the work, or none at the end.
-  virtual std::optional<Task> next_phase(Run& /*run*/) { return {}; }
+  /// With `count_only`, batches need have only their length. The operator outlives its phases.
+  virtual Phases start(Run& run, bool count_only) = 0;
 };
 
 std::uint64_t rows_in(const Batches& batches);
@@ -47,7 +43,7 @@ class Result final : public Rows {
 
   Run& run() { return run_; }
   /// Hands all the rows not yet read to `consume`.
-  void drain(const Consumer& consume);
+  void drain(const Consumer& consume, std::optional<std::int64_t> block_rows = {});
 
  private:
   /// Calls `use` on one phase after another, for as long as it returns that its flow has ended.
@@ -57,9 +53,10 @@ class Result final : public Rows {
   Run run_;
   std::unique_ptr<Operator> plan_;
   SchemaPtr schema_;
-  std::optional<Flow> flow_;
+  std::optional<Phases> phases_;
+  std::optional<Flow> flow_;  // of the current phase
+  std::uint64_t rows_allowed_ = 0;
   bool ordered_ = false;
-  bool ended_ = false;
   std::deque<BatchPtr> unread_;
   std::exception_ptr failure_;
 };
@@ -69,7 +66,9 @@ class Result final : public Rows {
 template <class Plan, class Options, class... Arguments>
 std::shared_ptr<Rows> result_of(const Limits& limits, const Context& context,
                                 const Options& options, const Arguments&... arguments) {
-  Run planning({.threads = context.threads, .stop = context.stop}, limits);
+  Context silent = context;
+  silent.progress = nullptr;
+  Run planning(silent, limits);
   return std::make_shared<Result>(std::make_unique<Plan>(arguments..., options, planning), context,
                                   limits, RowBounds{options.limit, options.max_rows});
 }

@@ -2,9 +2,24 @@
 
 #include <algorithm>
 
+#include "host/engine/machine.hpp"
 #include "tenon/error.hpp"
 
 namespace tenon::detail {
+namespace {
+
+std::int64_t memory_for(const Context& context) {
+  if (context.memory_limit == 0) return usable_memory() / 5 * 4;
+  return static_cast<std::int64_t>(std::min(context.memory_limit, std::uint64_t{1} << 62));
+}
+
+/// A worker needs room to decode and encode, however small its batches are.
+int threads_within(std::int64_t memory, int asked) {
+  const auto most = static_cast<int>(std::clamp<std::int64_t>(memory / (64 << 20), 2, 1 << 16));
+  return std::min(asked ? asked : usable_cores(), most);
+}
+
+}  // namespace
 
 Run::Timer::Timer(Run& run, std::string_view step, std::uint64_t rows) : run_(run), rows_(rows) {
   const std::scoped_lock lock(run.stats_mutex_);
@@ -22,9 +37,11 @@ Run::Timer::~Timer() {
 
 Run::Run(const Context& context, const Limits& limits, RowBounds bounds)
     : context_(context),
-      limits_(limits),
       bounds_(bounds),
-      workers_(context.threads, context.stop, limits) {
+      memory_(memory_for(context)),
+      workers_(threads_within(memory_, context.threads), context.stop, limits),
+      limits_(limits.within(memory_, workers_.count())),
+      spill_area_(std::make_shared<SpillArea>(context.temp_dir, limits_.store_bytes)) {
   stats_.threads = workers_.count();
 }
 
@@ -42,6 +59,11 @@ void Run::note(const std::string& message) {
   if (context_.notice) context_.notice(message);
 }
 
+void Run::set_unmatched(Stats::Unmatched rows) {
+  const std::scoped_lock lock(stats_mutex_);
+  stats_.unmatched = rows;
+}
+
 void Run::foresee_rows(std::uint64_t rows) {
   if (!bounds_.max_rows) return;
   const std::scoped_lock lock(stats_mutex_);
@@ -55,7 +77,7 @@ void Run::foresee_rows(std::uint64_t rows) {
 
 void Run::expect_to_read(std::uint64_t rows) {
   const std::scoped_lock lock(progress_mutex_);
-  progress_.rows_to_read = rows;
+  progress_.rows_to_read += rows;
 }
 
 void Run::report(std::uint64_t rows_read, std::uint64_t result_rows) {
@@ -71,7 +93,9 @@ void Run::report(std::uint64_t rows_read, std::uint64_t result_rows) {
 
 Stats Run::stats() const {
   const std::scoped_lock lock(stats_mutex_);
-  return stats_;
+  Stats all = stats_;
+  all.spilled_bytes = spill_area_->bytes_written();
+  return all;
 }
 
 }  // namespace tenon::detail

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "host/engine/limits.hpp"
+#include "host/engine/spill_area.hpp"
 #include "host/engine/workers.hpp"
 #include "tenon/context.hpp"
 #include "tenon/rows.hpp"
@@ -42,6 +43,8 @@ class Run {
   const Limits& limits() const { return limits_; }
   const Workers& workers() const { return workers_; }
   const RowBounds& bounds() const { return bounds_; }
+  const std::shared_ptr<SpillArea>& spill_area() const { return spill_area_; }
+  bool counts_unmatched() const { return context_.count_unmatched; }
 
   Timer time(std::string_view step, std::uint64_t rows = 0) { return {*this, step, rows}; }
   template <class Work>
@@ -51,17 +54,21 @@ class Run {
   }
   void name_device(std::string name);
   void note(const std::string& message);
+  void set_unmatched(Stats::Unmatched rows);
   /// Says that so many more result rows will come, so `max_rows` fails before they are made.
   void foresee_rows(std::uint64_t rows);
+  /// Adds to what the progress is measured against.
   void expect_to_read(std::uint64_t rows);
   void report(std::uint64_t rows_read, std::uint64_t result_rows);
   Stats stats() const;
 
  private:
   Context context_;
-  Limits limits_;
   RowBounds bounds_;
+  std::int64_t memory_;
   Workers workers_;
+  Limits limits_;
+  std::shared_ptr<SpillArea> spill_area_;
 
   mutable std::mutex stats_mutex_;
   Stats stats_;

@@ -89,7 +89,8 @@ Task scan_task(Source& source, Scan scan, Run& run, std::function<Step(const Bat
   });
 }
 
-std::vector<Flattener> read_all(Source& source, ColumnList columns, Run& run, std::string step) {
+std::vector<Flattener> read_all(Source& source, ColumnList columns, Allowance& allowance, Run& run,
+                                std::string step) {
   const Scan scan = batch_scan(std::move(columns), run.limits(), std::move(step));
   std::vector<Split> splits = splits_for(source, scan, run.limits());
   const bool placed = !splits.empty() && splits.front().first_row;
@@ -104,6 +105,7 @@ std::vector<Flattener> read_all(Source& source, ColumnList columns, Run& run, st
     for (Cursor cursor(splits[split]); !cursor.ended();) {
       run.workers().throw_if_stopped();
       for (const BatchPtr& batch : cursor.next_group(scan, run)) {
+        allowance.spend({batch->num_rows(), byte_size(*batch)});
         for (int i = 0; i < batch->num_columns(); ++i) flat[i].add(split, row, batch->column(i));
         row += batch->num_rows();
       }

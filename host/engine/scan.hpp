@@ -1,6 +1,7 @@
 // Reads a source as tasks, in batches of a size that suits the reader, whatever the source gives.
 #pragma once
 
+#include "host/engine/allowance.hpp"
 #include "host/engine/flatten.hpp"
 #include "host/engine/flow.hpp"
 #include "host/engine/run.hpp"
@@ -24,6 +25,7 @@ Scan batch_scan(ColumnList columns, const Limits& limits, std::string step);
 Task scan_task(Source& source, Scan scan, Run& run, std::function<Step(const Batches&)> then);
 
 /// Some columns of a whole source, decoded on every worker.
-std::vector<Flattener> read_all(Source& source, ColumnList columns, Run& run, std::string step);
+std::vector<Flattener> read_all(Source& source, ColumnList columns, Allowance& allowance, Run& run,
+                                std::string step);
 
 }  // namespace tenon::detail

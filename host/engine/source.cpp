@@ -3,10 +3,10 @@
 #include <arrow/table.h>
 
 #include <algorithm>
-#include <deque>
 #include <numeric>
 
 #include "host/engine/sizes.hpp"
+#include "host/engine/store.hpp"
 
 namespace tenon::detail {
 namespace {
@@ -57,35 +57,36 @@ class StreamSource final : public Source, public std::enable_shared_from_this<St
   SchemaPtr schema() const override { return schema_; }
 
   Extent extent(const ColumnList& columns) const override {
-    Extent extent{.rows = held_rows_, .whole = held_whole_};
+    Extent extent{.rows = held_ ? held_->rows() : 0, .whole = held_whole_};
     for (const int column : columns) extent.bytes += held_bytes_[column];
     return extent;
   }
 
-  void look_ahead() override {
+  void look_ahead(const std::shared_ptr<SpillArea>& area) override {
     require_unread();
     if (held_whole_) return;
+    if (!held_) held_ = std::make_shared<Store>(name_, schema_, all_columns(*schema_), area);
     const BatchPtr batch = read();
     held_whole_ = !batch;
     if (!batch) return;
-    held_.push_back(batch);
-    held_rows_ += batch->num_rows();
+    held_->append(held_->stow(batch));
     for (int column = 0; column < batch->num_columns(); ++column) {
       held_bytes_[column] += byte_size(*batch->column_data(column), 0, batch->num_rows());
     }
   }
 
   std::vector<Split> splits(const ScanRequest& request) override {
-    if (held_whole_) {
-      const Batches batches(held_.begin(), held_.end());
-      return TableSource(unwrap(arrow::Table::FromRecordBatches(schema_, batches))).splits(request);
-    }
+    std::vector<Split> splits = held_ ? held_->splits(request) : std::vector<Split>{};
+    if (held_whole_) return splits;
     require_unread();
     consumed_ = true;
-    return {{[self = shared_from_this(), columns = request.columns]() -> BatchPtr {
-      const BatchPtr batch = self->held_.empty() ? self->read() : self->take_held();
+    held_.reset();
+    for (Split& split : splits) split.first_row.reset();
+    splits.push_back({[self = shared_from_this(), columns = request.columns]() -> BatchPtr {
+      const BatchPtr batch = self->read();
       return batch ? unwrap(batch->SelectColumns(columns)) : nullptr;
-    }}};
+    }});
+    return splits;
   }
 
  private:
@@ -105,17 +106,10 @@ class StreamSource final : public Source, public std::enable_shared_from_this<St
     });
   }
 
-  BatchPtr take_held() {
-    BatchPtr batch = std::move(held_.front());
-    held_.pop_front();
-    return batch;
-  }
-
   std::shared_ptr<arrow::RecordBatchReader> reader_;
   std::string name_;
   SchemaPtr schema_;
-  std::deque<BatchPtr> held_;
-  std::int64_t held_rows_ = 0;
+  StorePtr held_;
   std::vector<std::int64_t> held_bytes_;
   bool held_whole_ = false;
   bool consumed_ = false;

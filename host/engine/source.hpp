@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "host/engine/common.hpp"
+#include "host/engine/spill_area.hpp"
 #include "tenon/input.hpp"
 
 namespace tenon::detail {
@@ -59,7 +60,7 @@ class Source {
 
   /// Makes a stream hold one more batch, and so learn more of its extent. A stream that is held
   /// whole can be scanned again.
-  virtual void look_ahead() {}
+  virtual void look_ahead(const std::shared_ptr<SpillArea>& /*area*/) {}
 };
 
 using SourcePtr = std::shared_ptr<Source>;

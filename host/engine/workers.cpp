@@ -1,26 +1,17 @@
 #include "host/engine/workers.hpp"
 
 #include <tbb/global_control.h>
-#include <tbb/info.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
-#include <fstream>
 
+#include "host/engine/machine.hpp"
+#include "host/engine/memory.hpp"
 #include "kernels/portable/search.hpp"
 #include "tenon/error.hpp"
 
 namespace tenon::detail {
-
-int usable_cores() {
-  const int cores = tbb::info::default_concurrency();
-  std::ifstream cgroup("/sys/fs/cgroup/cpu.max");
-  std::int64_t quota = 0;
-  std::int64_t period = 0;
-  if (!(cgroup >> quota >> period) || period <= 0) return cores;
-  return static_cast<int>(std::clamp<std::int64_t>((quota + period - 1) / period, 1, cores));
-}
 
 struct Workers::Arena : tbb::task_arena {
   using task_arena::task_arena;
@@ -43,7 +34,8 @@ void Workers::throw_if_stopped() const {
 }
 
 void Workers::for_each(std::size_t items, const std::function<void(std::size_t)>& body) const {
-  const auto run = [&](std::size_t item) {
+  const auto run = [&, folder = Paging::folder()](std::size_t item) {
+    const Paging as_the_caller(folder);
     throw_if_stopped();
     body(item);
   };

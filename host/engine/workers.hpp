@@ -9,9 +9,6 @@
 
 namespace tenon::detail {
 
-/// The cores that this process may use, within its affinity mask and its container's quota.
-int usable_cores();
-
 /// A run's threads. A loop returns when every item is done, or throws what an item threw.
 class Workers {
  public:

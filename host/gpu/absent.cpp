@@ -7,9 +7,7 @@ Devices find_gpus() {
   return {.gpus = {}, .why_no_gpu = "this build has no GPU code, as it was made without nvcc"};
 }
 
-std::uint64_t usable_gpu_memory() { return 0; }
-
-std::unique_ptr<Backend> gpu_backend(const Limits& /*limits*/) {
+std::unique_ptr<Backend> gpu_backend(const Limits& /*limits*/, int /*threads*/) {
   throw Error(ErrorKind::device,
               "no GPU can be used: " + find_gpus().why_no_gpu + ". Try --device cpu");
 }

@@ -19,16 +19,20 @@ class GpuRanges final : public Ranges {
       : runs_(std::move(runs)),
         build_order_(build_order),
         has_build_side_(has_build_side),
-        lanes_(lanes) {}
+        lanes_(lanes) {
+    unmatched = runs_.unmatched;
+  }
 
   std::uint64_t pairs() const override { return runs_.pairs; }
 
   Pairs expand(std::uint64_t first, std::size_t count) const override {
-    const auto lane = lanes_.lease();
-    const DeviceArray<Row> probe(count, lane->queue());
-    const DeviceArray<Row> build(has_build_side_ ? count : 0, lane->queue());
-    expand_runs(runs_, build_order_, first, count, probe.data(), build.data(), lane->queue());
-    return {lane->download(probe.span()), lane->download(build.span())};
+    const Pairs pairs{Vector<Row>(count), Vector<Row>(has_build_side_ ? count : 0)};
+    lanes_.lease()->fetch_pairs(
+        pairs.probe, pairs.build,
+        [&](std::size_t done, std::size_t length, Row* probe, Row* build, kernels::Queue queue) {
+          expand_runs(runs_, build_order_, first + done, length, probe, build, queue);
+        });
+    return pairs;
   }
 
  private:
@@ -83,9 +87,11 @@ Gpu describe(int device) {
 
 class GpuBackend final : public Backend {
  public:
-  GpuBackend(int device, const Limits& limits)
+  GpuBackend(int device, const Limits& limits, std::int64_t memory, int threads)
       : name_("gpu: " + describe(device).name),
         limits_(limits),
+        index_bytes_(memory / 2),
+        worker_bytes_(memory / 2 / threads),
         lanes_(device, limits.gpu_staging_bytes) {}
 
   std::string name() const override { return name_; }
@@ -94,9 +100,16 @@ class GpuBackend final : public Backend {
   }
 
   Appetite appetite(std::int64_t build_rows) const override {
-    const std::int64_t rows =
-        std::clamp(build_rows, limits_.gpu_probe_rows_least, limits_.gpu_probe_rows_most);
-    return {{rows, limits_.gpu_probe_bytes}, rows, limits_.gpu_window_rows};
+    // A worker has the batch that it probes, and a few whose ranges wait to be expanded.
+    const std::int64_t room = std::max<std::int64_t>(worker_bytes_ / 128, 1);
+    const std::int64_t rows = std::min(
+        room, std::clamp(build_rows, limits_.gpu_probe_rows_least, limits_.gpu_probe_rows_most));
+    return {{rows, limits_.gpu_probe_bytes}, rows, std::min(room, limits_.gpu_window_rows)};
+  }
+
+  std::int64_t most_rows() const override {
+    constexpr std::int64_t bytes_per_row = 32;  // see kernels/sorted_index.hpp
+    return std::min(limits_.build_rows, index_bytes_ / bytes_per_row);
   }
 
   std::unique_ptr<Index> build(const Codes& codes, Matching matching, const Workers&) override {
@@ -144,6 +157,8 @@ class GpuBackend final : public Backend {
  private:
   std::string name_;
   Limits limits_;
+  std::int64_t index_bytes_;
+  std::int64_t worker_bytes_;
   Lanes lanes_;
 };
 
@@ -164,18 +179,7 @@ Devices find_gpus() {
   return found;
 }
 
-std::uint64_t usable_gpu_memory() {
-  std::size_t free = 0;
-  std::size_t total = 0;
-  if (!find_gpus().gpus.empty() && kernels::can_launch() == cudaSuccess &&
-      cudaMemGetInfo(&free, &total) == cudaSuccess) {
-    return free;
-  }
-  static_cast<void>(cudaGetLastError());
-  return 0;
-}
-
-std::unique_ptr<Backend> gpu_backend(const Limits& limits) {
+std::unique_ptr<Backend> gpu_backend(const Limits& limits, int threads) {
   if (const Devices found = find_gpus(); found.gpus.empty()) {
     throw Error(ErrorKind::device,
                 "no GPU can be used: " + found.why_no_gpu + ". Try --device cpu");
@@ -183,7 +187,11 @@ std::unique_ptr<Backend> gpu_backend(const Limits& limits) {
   int device = 0;
   kernels::check(cudaGetDevice(&device), "being selected");
   kernels::check(kernels::can_launch(), "loading this build's kernels");
-  return std::make_unique<GpuBackend>(device, limits);
+  std::size_t free = 0;
+  std::size_t total = 0;
+  kernels::check(cudaMemGetInfo(&free, &total), "describing itself");
+  return std::make_unique<GpuBackend>(device, limits,
+                                      std::min<std::int64_t>(free, limits.gpu_bytes), threads);
 }
 
 }  // namespace tenon::detail

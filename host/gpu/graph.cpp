@@ -50,11 +50,13 @@ class GpuCross final : public Ranges {
   std::uint64_t pairs() const override { return pairs_->census.pairs; }
 
   Pairs expand(std::uint64_t first, std::size_t count) const override {
-    const auto lane = lanes_.lease();
-    const DeviceArray<Row> a(count, lane->queue());
-    const DeviceArray<Row> b(count, lane->queue());
-    write_pairs(pairs_->launch(first, count), order_.data(), a.data(), b.data(), lane->queue());
-    return {lane->download(a.span()), lane->download(b.span())};
+    const Pairs pairs{Vector<Row>(count), Vector<Row>(count)};
+    lanes_.lease()->fetch_pairs(
+        pairs.probe, pairs.build,
+        [&](std::size_t done, std::size_t length, Row* a, Row* b, kernels::Queue queue) {
+          write_pairs(pairs_->launch(first + done, length), order_.data(), a, b, queue);
+        });
+    return pairs;
   }
 
  private:

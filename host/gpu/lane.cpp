@@ -60,6 +60,19 @@ void Lane::receive(std::span<const std::byte> device, std::byte* host) {
   }
 }
 
+void Lane::fetch_pairs(std::span<Row> a, std::span<Row> b, const WritePairs& write) {
+  for (std::size_t done = 0, step = a.size(); done < a.size();) try {
+      const kernels::DeviceArray<Row> first(std::min(step, a.size() - done), queue());
+      const kernels::DeviceArray<Row> second(b.empty() ? 0 : first.size(), queue());
+      write(done, first.size(), first.data(), second.data(), queue());
+      download(first.span(), &a[done]);
+      if (!b.empty()) download(second.span(), &b[done]);
+      done += first.size();
+    } catch (const kernels::DeviceFull&) {
+      if ((step /= 2) == 0) throw;
+    }
+}
+
 Lanes::Lanes(int device, std::size_t staging_bytes)
     : device_(device), staging_bytes_(staging_bytes) {
   cudaMemPoolProps properties{};

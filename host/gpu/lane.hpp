@@ -69,6 +69,11 @@ class Lane {
     return host;
   }
 
+  /// Fills `a`, and `b` unless it is empty, with what `write(done, count, a, b, queue)` puts on the
+  /// device. Where that has no room, it goes in smaller steps.
+  using WritePairs = std::function<void(std::size_t, std::size_t, Row*, Row*, kernels::Queue)>;
+  void fetch_pairs(std::span<Row> a, std::span<Row> b, const WritePairs& write);
+
  private:
   struct Staging {
     Owned<void*, cudaFreeHost> memory;

@@ -2,9 +2,9 @@
 
 #include <sstream>
 
+#include "host/engine/convert.hpp"
 #include "host/engine/gather.hpp"
 #include "host/engine/sizes.hpp"
-#include "host/ops/convert.hpp"
 #include "host/ops/layout.hpp"
 
 namespace tenon::detail {
@@ -20,11 +20,12 @@ void GraphAlgorithm::declare(const std::vector<std::string>& id_columns,
   schema_ = arrow::schema(std::move(fields));
 }
 
-std::unique_ptr<Backend> GraphAlgorithm::backend_for(std::uint64_t steps, const Run& run) const {
+Placement GraphAlgorithm::place(std::uint64_t steps, Run& run) const {
   constexpr int steps_per_row = 16;  // a step stays in cache, and a join's row does not
-  const JobSize job{2 * edges_.side.source->extent({}).rows,
-                    static_cast<std::int64_t>(steps / steps_per_row), run.workers().count()};
-  return choose_backend(run.device(), job, run.limits());
+  return {
+      {2 * edges_.side.source->extent({}).rows, static_cast<std::int64_t>(steps / steps_per_row)},
+      {},
+      run};
 }
 
 std::string GraphAlgorithm::explain(Run& run) {
@@ -32,35 +33,41 @@ std::string GraphAlgorithm::explain(Run& run) {
   std::ostringstream plan;
   plan << "graph: " << title_ << "\n  edges    " << side.describe(side.keys) << "\n  device   "
        << (run.device() == Device::automatic ? "chosen once the wedges are counted"
-                                             : backend_for(0, run)->name())
+                                             : place(0, run).backend().name())
        << '\n'
        << "  threads  " << run.workers().count() << '\n';
   return std::move(plan).str();
 }
 
-Task GraphAlgorithm::start(Run& run, bool count_only) {
+Phases GraphAlgorithm::start(Run& run, bool count_only) {
   count_only_ = count_only;
-  edges_.side.hold();
+  edges_.side.hold(run);
   run.expect_to_read(edges_.side.source->extent({}).rows);
   run.name_device("cpu");
+  // Each edge is two ids, and two arcs.
+  const Extent extent = edges_.side.source->extent(edges_.side.with_keys());
+  const bool fits = 2 * weight_of(extent) <= run.limits().piece_bytes;
+  const Paging paging(fits ? nullptr : &run.spill_area()->folder());
   graph_ = SimpleGraph::load(edges_, run);
   const std::int64_t widest = id_columns_ * widest_row(*graph_.ids->data()) + 1;
   batch_rows_ =
       std::clamp<std::int64_t>(run.limits().batch_bytes / widest, 1, run.limits().batch_rows);
-  return begin(run);
+  return just(begin(run));
 }
 
-GraphAlgorithm::Shares GraphAlgorithm::share_out(const std::function<std::uint64_t(Row)>& cost,
-                                                 int batches, Run& run) {
+std::vector<Range> GraphAlgorithm::share_out(const std::function<std::uint64_t(Row)>& cost,
+                                             int batches,
+                                             const std::function<void(Backend&)>& prepare,
+                                             Run& run) {
   std::vector<std::uint64_t> before = {0};
   for (Row v = 0; v < graph_.vertices(); ++v) before.push_back(before.back() + cost(v));
-  backend_ = backend_for(before.back(), run);
-  run.name_device(backend_->name());
-  Shares shares{*backend_, {}};
-  const std::uint64_t steps = backend_->appetite(0).pairs * batches;
-  for (Row first = 0; first < graph_.vertices(); first += shares.vertices.back().count) {
+  placement_.emplace(place(before.back(), run));
+  placement_->on_some_device([&] { prepare(placement_->backend()); });
+  std::vector<Range> shares;
+  const std::uint64_t steps = placement_->backend().appetite(0).pairs * batches;
+  for (Row first = 0; first < graph_.vertices(); first += shares.back().count) {
     const auto end = std::ranges::upper_bound(before, before[first] + steps) - before.begin() - 1;
-    shares.vertices.push_back({first, std::max<Row>(end - first, 1)});
+    shares.push_back({first, std::max<Row>(end - first, 1)});
   }
   return shares;
 }

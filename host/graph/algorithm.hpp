@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/engine/backend.hpp"
+#include "host/engine/placement.hpp"
 #include "host/engine/result.hpp"
 #include "host/graph/simple_graph.hpp"
 
@@ -12,7 +12,7 @@ class GraphAlgorithm : public Operator {
   SchemaPtr schema() const final { return schema_; }
   bool ordered() const final { return false; }
   std::string explain(Run& run) final;
-  Task start(Run& run, bool count_only) final;
+  Phases start(Run& run, bool count_only) final;
 
  protected:
   /// One of the declared columns, for some of the rows that a task found.
@@ -31,13 +31,10 @@ class GraphAlgorithm : public Operator {
   const SimpleGraph& graph() const { return graph_; }
   bool count_only() const { return count_only_; }
 
-  struct Shares {
-    Backend& backend;
-    std::vector<Range> vertices;
-  };
-  /// Picks the device for work of `cost(v)` steps a vertex, and cuts it into ranges of about
-  /// `batches` batches of steps, or else one vertex.
-  Shares share_out(const std::function<std::uint64_t(Row)>& cost, int batches, Run& run);
+  /// Picks the device for work of `cost(v)` steps a vertex, and calls `prepare` with it. Returns
+  /// ranges of about `batches` batches of steps, or else of one vertex.
+  std::vector<Range> share_out(const std::function<std::uint64_t(Row)>& cost, int batches,
+                               const std::function<void(Backend&)>& prepare, Run& run);
   /// The work of making `count` rows, in bounded batches.
   Step rows(std::size_t count, MakeColumn make, Run& run) const;
 
@@ -49,7 +46,7 @@ class GraphAlgorithm : public Operator {
   }
 
  private:
-  std::unique_ptr<Backend> backend_for(std::uint64_t steps, const Run& run) const;
+  Placement place(std::uint64_t steps, Run& run) const;
 
   std::string title_;
   Edges edges_;
@@ -57,7 +54,7 @@ class GraphAlgorithm : public Operator {
   int id_columns_ = 0;  // they are made as vertex numbers
   std::vector<int> selected_;
 
-  std::unique_ptr<Backend> backend_;
+  std::optional<Placement> placement_;
   SimpleGraph graph_;
   std::size_t batch_rows_ = 0;
   bool count_only_ = false;

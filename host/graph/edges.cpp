@@ -54,12 +54,8 @@ TypePtr Edges::id_type() const {
 void Edges::require_ids(const Columns& rows) const {
   for (const int key : side.keys) {
     if (rows.arrays[key]->ComputeLogicalNullCount() == 0) continue;
-    const ArrayPtr ids = plain_values(rows.arrays[key]);
-    std::int64_t row = 0;
-    while (row < ids->length() && ids->IsValid(row)) ++row;
-    throw Error(ErrorKind::bad_data, "edge " + std::to_string(row + 1) + " of " + side.label() +
-                                         " has no " + quote(side.field(key).name()) +
-                                         ". An id cannot be null");
+    throw Error(ErrorKind::bad_data, "an edge of " + side.label() + " has no " +
+                                         quote(side.field(key).name()) + ". An id cannot be null");
   }
 }
 

@@ -45,13 +45,13 @@ std::vector<VertexValue> attach(Side& edges, int id, const Input& vertices, cons
 
 }  // namespace
 
-std::shared_ptr<Rows> graph_within(const Limits& limits, const Input& input,
+std::shared_ptr<Rows> graph_within(const Limits& limits, const Input& edges,
                                    const graph::ProjectOptions& options, const Context& context) {
   if (!options.full && (options.top_vertices || options.bottom_vertices))
     throw Error(ErrorKind::wrong_call,
                 "the values of --top-vertices and --bottom-vertices need --full");
-  Edges edges(input, options.source, options.target, false);
-  Side& side = edges.side;
+  Edges found(edges, options.source, options.target, false);
+  Side& side = found.side;
   const bool top = options.side == graph::Side::top;
   const int own = side.keys[top ? 0 : 1];
   const int via = side.keys[top ? 1 : 0];
@@ -65,7 +65,7 @@ std::shared_ptr<Rows> graph_within(const Limits& limits, const Input& input,
   const auto via_values = values_of(via, top ? options.bottom_vertices : options.top_vertices);
 
   CrossShape shape{.label = own,
-                   .inspect = [edges](const Columns& rows) { edges.require_ids(rows); }};
+                   .inspect = [found](const Columns& rows) { found.require_ids(rows); }};
   const auto add = [&](const std::string& name, int column, int ResultColumn::* member) {
     shape.columns.push_back({side.source->schema()->field(column)->WithName(name)});
     shape.columns.back().*member = column;

@@ -75,26 +75,25 @@ class Similarity final : public GraphAlgorithm {
         count += range.count;
       return count;
     };
-    const Shares shares = share_out(paths_from, 2, run);
-    similarities_ = shares.backend.similarities(paths);
-    return in_pieces(
-        shares.vertices.size(), [this, &run, ranges = shares.vertices](std::uint64_t i) {
-          const Vector<Similar> found =
-              run.timed("match", ranges[i].count, [&] { return similarities_->list(ranges[i]); });
-          Step step;
-          for (int mirrored = 0; mirrored <= mirror_; ++mirrored) {
-            step.next.push_back({[=, this, &run] {
-              return rows(
-                  found.size(),
-                  [=, this](int column, std::size_t first, std::size_t count) {
-                    return make_column(column < 2 ? column ^ mirrored : column,
-                                       found.subspan(first, count));
-                  },
-                  run);
-            }});
-          }
-          return step;
-        });
+    const std::vector<Range> ranges = share_out(
+        paths_from, 1, [&](Backend& backend) { similarities_ = backend.similarities(paths); }, run);
+    return in_pieces(ranges.size(), [this, &run, ranges](std::uint64_t i) {
+      const Vector<Similar> found =
+          run.timed("match", ranges[i].count, [&] { return similarities_->list(ranges[i]); });
+      Step step;
+      for (int mirrored = 0; mirrored <= mirror_; ++mirrored) {
+        step.next.push_back({[=, this, &run] {
+          return rows(
+              found.size(),
+              [=, this](int column, std::size_t first, std::size_t count) {
+                return make_column(column < 2 ? column ^ mirrored : column,
+                                   found.subspan(first, count));
+              },
+              run);
+        }});
+      }
+      return step;
+    });
   }
 
   ArrayPtr make_column(int column, std::span<const Similar> pairs) const {

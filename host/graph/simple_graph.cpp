@@ -13,12 +13,12 @@ namespace {
 
 /// The sources' ids, and then the targets'.
 ArrayPtr all_ends(const Edges& edges, Run& run) {
-  const Columns rows = edges.side.load(edges.side.with_keys(), run, "read");
+  constexpr std::int64_t most_edges = (1 << 30) - 1;
+  if (edges.side.source->extent({}).rows > most_edges)
+    throw Error(ErrorKind::limit, edges.side.label() + " has 2^30 edges or more");
+  Allowance unlimited;
+  const Columns rows = edges.side.load(edges.side.with_keys(), unlimited, run);
   edges.require_ids(rows);
-  if (2 * rows.rows > run.limits().build_rows) {
-    throw Error(ErrorKind::limit, edges.side.label() + " has more than " +
-                                      std::to_string(run.limits().build_rows / 2) + " edges");
-  }
   TypePtr type = edges.id_type();
   if (arrow::is_string(type->id())) type = arrow::large_utf8();
   arrow::ArrayVector ends = rows.pick(edges.side.keys);

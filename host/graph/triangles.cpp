@@ -20,13 +20,14 @@ class OnTriangles : public GraphAlgorithm {
   Task for_shares(int batches, Run& run, std::function<Step(Range)> work) {
     upward_ = run.timed("orient", graph().directions.size(),
                         [&] { return graph().upward(run.workers()); });
-    Shares shares = share_out(
+    const std::vector<Range> ranges = share_out(
         [&](Row v) { return kernels::pairs_in(upward_.arcs.degree(v), Pairing::distinct); },
-        batches, run);
-    triangles_ = run.timed("orient", 0, [&] { return shares.backend.triangles(upward_.arcs); });
-    const std::size_t count = shares.vertices.size();
-    return in_pieces(count, [ranges = std::move(shares.vertices), work = std::move(work),
-                             &run](std::uint64_t i) {
+        batches,
+        [&](Backend& backend) {
+          triangles_ = run.timed("orient", 0, [&] { return backend.triangles(upward_.arcs); });
+        },
+        run);
+    return in_pieces(ranges.size(), [ranges, work = std::move(work), &run](std::uint64_t i) {
       const auto timer = run.time("match", ranges[i].count);
       return work(ranges[i]);
     });
@@ -111,7 +112,7 @@ class Clustering final : public OnTriangles {
     all.next.push_back(
         {.run = [this, &run] { return global_ ? whole_graph(run) : each_vertex(run); },
          .after_earlier = true});
-    return {[all = std::move(all)] { return all; }};
+    return task_of(std::move(all));
   }
 
   std::uint64_t triplets_at(Row v) const {

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "host/io/descriptor.hpp"
+#include "host/engine/temp_file.hpp"
 #include "host/io/edge_list.hpp"
 #include "host/io/formats.hpp"
 #include "host/io/readers.hpp"
@@ -66,17 +66,12 @@ std::unique_ptr<FileReader> reader_for(Format format, Descriptor descriptor) {
 }
 
 /// Text is read twice, first for its types, and Parquet from its end: neither can stay in a pipe.
-Descriptor spool(arrow::io::InputStream& pipe, std::filesystem::path folder) {
-  if (folder.empty()) folder = std::filesystem::temp_directory_path();
-  return about("cannot hold it in " + folder.string() + " (see --temp-dir)", [&] {
-    Descriptor file = nameless_file(folder);
-    DescriptorWriter writer(file.get());
-    constexpr std::int64_t piece_bytes = 1 << 20;
-    for (BufferPtr piece; (piece = unwrap(pipe.Read(piece_bytes)))->size() > 0;) {
-      check(writer.Write(piece));
-    }
-    return file;
-  });
+Descriptor spool(arrow::io::InputStream& pipe, const std::filesystem::path& folder) {
+  TempFile file(folder);
+  constexpr std::int64_t piece_bytes = 1 << 20;
+  for (BufferPtr piece; (piece = unwrap(pipe.Read(piece_bytes)))->size() > 0;)
+    file.append(std::string_view(*piece));
+  return std::move(file.descriptor());
 }
 
 SourcePtr open_source(const std::filesystem::path& path, const std::string& name,

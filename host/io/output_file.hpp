@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "host/io/descriptor.hpp"
+#include "host/engine/descriptor.hpp"
 
 namespace tenon::detail {
 

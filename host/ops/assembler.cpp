@@ -1,8 +1,8 @@
 #include "host/ops/assembler.hpp"
 
+#include "host/engine/convert.hpp"
 #include "host/engine/gather.hpp"
 #include "host/engine/sizes.hpp"
-#include "host/ops/convert.hpp"
 #include "kernels/portable/search.hpp"
 
 namespace tenon::detail {

@@ -62,7 +62,7 @@ Task Callbacks::call(Chunks chunks) {
     return Step{};
   };
   all.next.push_back({.run = let_go, .after_earlier = true});
-  return {[all = std::move(all)] { return all; }};
+  return task_of(std::move(all));
 }
 
 void Callbacks::finish() {

@@ -1,40 +1,22 @@
 // The input is loaded and grouped, and the space of its pairs is cut into shares that the workers
-// expand. Memory is the input, 8 bytes a row, and a few batches a worker.
+// expand. Memory is the input, 8 bytes a row, and a few batches a worker. An input that does not
+// fit is split by key, and one key that does not fit goes two blocks of rows at a time.
 #include "host/ops/cross_group.hpp"
 
 #include <numeric>
 #include <sstream>
 
+#include "host/engine/placement.hpp"
 #include "host/engine/result.hpp"
 #include "host/ops/assembler.hpp"
 #include "host/ops/callbacks.hpp"
 #include "host/ops/calls.hpp"
-#include "host/ops/grouping.hpp"
 #include "host/ops/names.hpp"
 #include "host/ops/ordering.hpp"
+#include "host/ops/pair_census.hpp"
 
 namespace tenon::detail {
 namespace {
-
-/// Loaded rows with their groups' sizes: enough to count pairs.
-struct Census {
-  Columns rows;
-  Numbering keys;
-  Vector<Row> sizes;
-  PairSpace space;
-  Vector<Row> labels = {};  // empty if no pair has equal ones
-  std::uint64_t pairs = space.pairs();
-};
-
-Pairs without_equal_labels(const Pairs& pairs, std::span<const Row> labels) {
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < pairs.size(); ++i) {
-    const Row a = pairs.probe[kept] = pairs.probe[i];
-    const Row b = pairs.build[kept] = pairs.build[i];
-    kept += labels[a] != labels[b];
-  }
-  return pairs.slice(0, kept);
-}
 
 Chunk one_group_a_pair(const Pairs& pairs) {
   const Vector<Row> starts(pairs.size() + 1);
@@ -59,46 +41,122 @@ class CrossGroup final : public Operator {
   bool ordered() const override { return false; }
   std::string explain(Run& run) override;
 
-  Task start(Run& run, bool count_only) override {
-    const bool sizes_suffice = count_only && !callbacks_;
+  Phases start(Run& run, bool count_only) override {
+    sizes_suffice_ = count_only && !callbacks_;
     if (callbacks_) callbacks_->start(run, count_only);
-    side().hold();
+    side().hold(run);
     run.expect_to_read(side().source->extent({}).rows);
-    backend_ = backend_for(run);
-    run.name_device(backend_->name());
-    census_.emplace(take_census(read(sizes_suffice), run));
-    if (!callbacks_) run.foresee_rows(census_->pairs);
-    if (sizes_suffice) return {[pairs = census_->pairs] { return Step{counted_rows(pairs)}; }};
-
-    run.timed("group", census_->rows.rows, [&] {
-      const Order order = order_rows(census_->keys.groups, census_->keys.count,
-                                     census_->rows.pick(sort_by_), *backend_, run.workers());
-      census_->keys = {};
-      ranges_ = backend_->cross(order.whole(run.workers()), census_->space);
-    });
-    share_ = backend_->appetite(0).pairs;
-    const std::uint64_t shares = kernels::tiles_for(census_->space.pairs(), share_);
-    if (callbacks_) {
-      return callbacks_->call(
-          {{census_->rows, census_->rows}, shares, [this, &run](std::uint64_t i) {
-             return one_group_a_pair(expand(i, run));
-           }});
-    }
-    assembler_.emplace(*layout_, false, census_->rows, run);
-    return in_pieces(shares,
-                     [this, &run, firsts = assembler_->prepare(census_->rows)](std::uint64_t i) {
-                       return assembler_->assemble(firsts, expand(i, run));
-                     });
-  }
-
-  std::optional<Task> next_phase(Run& /*run*/) override {
+    placement_.emplace(place(run));
+    co_yield cross(side(), 0, true, run);
     if (callbacks_) callbacks_->finish();
-    return {};
   }
 
  private:
+  struct Piece {
+    Census census;
+    std::unique_ptr<Ranges> ranges = nullptr;
+    std::uint32_t share = 0;
+    std::optional<Assembler> assembler = {};
+  };
+
   const Side& side() const { return sides_.left; }
-  KeyRules rules() const { return {options_.nulls_equal, options_.keys_as_text}; }
+
+  Phases cross(Side rows, int depth, bool divisible, Run& run) {
+    const ColumnList columns = read(sizes_suffice_);
+    const Extent extent = rows.source->extent(columns);
+    if (const auto piece = attempt(rows, 0, run)) {
+      co_yield pairs_of(*piece, run);
+    } else if (divisible) {
+      const SplitPlan plan{fan_out_for(placement_->pieces_for(extent), run.limits()),
+                           depth,
+                           {options_.nulls_equal, options_.keys_as_text},
+                           rows.key_types()};
+      std::vector<StorePtr> parts =
+          split(*std::exchange(rows.source, nullptr), columns, rows.keys, plan, run);
+      for (StorePtr& part : parts) {
+        const std::int64_t count = part->rows();
+        if (count > 0)
+          co_yield cross(rows.with_rows(std::move(part)), depth + 1,
+                         !is_indivisible(count, extent.rows), run);
+      }
+    } else {
+      const StorePtr first = rows.store().part(0, extent.rows / 2);
+      const StorePtr second = rows.store().part(first->rows(), extent.rows);
+      co_yield cross(rows.with_rows(first), depth, false, run);
+      co_yield cross(rows.with_rows(second), depth, false, run);
+      co_yield cross_between(first, second, run);
+    }
+  }
+
+  /// The pairs with one row in each. Together the rows keep the order that they have in the input.
+  Phases cross_between(StorePtr earlier, StorePtr later, Run& run) {
+    const StorePtr both = earlier->part(0, earlier->rows());
+    both->append(*later);
+    if (const auto piece = attempt(side().with_rows(both), earlier->rows(), run)) {
+      co_yield pairs_of(*piece, run);
+      co_return;
+    }
+    const bool cut_earlier = earlier->rows() > later->rows();
+    const Store& longer = cut_earlier ? *earlier : *later;
+    const std::int64_t half = (longer.rows() + 1) / 2;
+    for (std::int64_t first = 0; first < longer.rows(); first += half) {
+      const StorePtr part = longer.part(first, half);
+      co_yield cross_between(cut_earlier ? part : earlier, cut_earlier ? later : part, run);
+    }
+  }
+
+  /// With `boundary`, only pairs that have a row on each side of it count.
+  std::unique_ptr<Piece> attempt(const Side& rows, std::int64_t boundary, Run& run) {
+    const ColumnList columns = read(sizes_suffice_);
+    return placement_->attempt(rows.source->extent(columns), [&](Allowance& allowance) {
+      auto piece = std::make_unique<Piece>(
+          Piece{take_census(rows.load(columns, allowance, run), boundary, run)});
+      if (sizes_suffice_) return piece;
+      Census& census = piece->census;
+      Backend& backend = placement_->backend();
+      const auto timer = run.time("group", census.rows.rows);
+      const Numbering keys = std::exchange(census.keys, {});
+      const Order order =
+          order_rows(keys.groups, keys.count, census.rows.pick(sort_by_), backend, run.workers());
+      piece->ranges = backend.cross(order.whole(run.workers()), census.space);
+      piece->share = backend.appetite(0).pairs;
+      return piece;
+    });
+  }
+
+  Census take_census(Columns rows, std::int64_t boundary, Run& run) const {
+    if (inspect_) inspect_(rows);
+    std::vector<int> labels(label_ == no_column ? 0 : 1, label_);
+    if (boundary > 0) {
+      const Vector<std::uint8_t> blocks(rows.rows);
+      std::fill(std::fill_n(blocks.begin(), boundary, 0), blocks.end(), 1);
+      labels.push_back(static_cast<int>(rows.arrays.size()));
+      rows.arrays.push_back(std::make_shared<arrow::UInt8Array>(rows.rows, blocks.buffer()));
+    }
+    return Census::of(rows, side().keys, labels, options_, run);
+  }
+
+  Task pairs_of(Piece& piece, Run& run) {
+    const Census& census = piece.census;
+    if (!callbacks_) run.foresee_rows(census.pairs);
+    if (sizes_suffice_) return task_of({counted_rows(census.pairs)});
+    const auto expand = [&piece, &census, &run](std::uint64_t share) {
+      const std::uint64_t first = census.space.cut(share, piece.share);
+      const std::uint64_t count = census.space.cut(share + 1, piece.share) - first;
+      const auto timer = run.time("expand", count);
+      return census.without_equal_labels(piece.ranges->expand(first, count));
+    };
+    const std::uint64_t shares = kernels::tiles_for(census.space.pairs(), piece.share);
+    if (callbacks_)
+      return callbacks_->call({{census.rows, census.rows}, shares, [=](std::uint64_t i) {
+                                 return one_group_a_pair(expand(i));
+                               }});
+    const Assembler& assembler = piece.assembler.emplace(*layout_, false, census.rows, run);
+    return in_pieces(shares,
+                     [=, &assembler, firsts = assembler.prepare(census.rows)](std::uint64_t i) {
+                       return assembler.assemble(firsts, expand(i));
+                     });
+  }
 
   ColumnList read(bool keys_only) const {
     ColumnList columns = label_ == no_column ? ColumnList{} : ColumnList{label_};
@@ -112,37 +170,8 @@ class CrossGroup final : public Operator {
   }
 
   /// A pair costs the CPU less than its trip over the bus, so only the sort can repay a GPU.
-  std::unique_ptr<Backend> backend_for(const Run& run) const {
-    return choose_backend(run.device(), {side().source->extent({}).rows, 0, run.workers().count()},
-                          run.limits());
-  }
-
-  Census take_census(const ColumnList& columns, Run& run) const {
-    Columns rows = side().load(columns, run, "read");
-    if (inspect_) inspect_(rows);
-    const auto timer = run.time("encode", rows.rows);
-    const auto number = [&](const std::vector<int>& keys) {
-      std::optional<KeyEncoder> encoder;
-      const Numbering numbers = Numbering::of(rows.pick(keys), rules(), run.workers(), encoder);
-      const Vector<Row> sizes = numbers.sizes();
-      const auto size_of = [&](std::size_t group) { return sizes[group]; };
-      return Census{
-          rows, numbers, sizes, {numbers.count - 1, size_of, options_.pairs, options_.hint}};
-    };
-    Census census = number(side().keys);
-    if (label_ == no_column) return census;
-    const Census alike = number(side().with_keys({label_}));
-    census.pairs -= alike.pairs;
-    if (alike.pairs > 0) census.labels = alike.keys.groups;
-    return census;
-  }
-
-  Pairs expand(std::uint64_t share, Run& run) const {
-    const std::uint64_t first = census_->space.cut(share, share_);
-    const std::uint64_t count = census_->space.cut(share + 1, share_) - first;
-    const auto timer = run.time("expand", count);
-    const Pairs pairs = ranges_->expand(first, count);
-    return census_->labels.empty() ? pairs : without_equal_labels(pairs, census_->labels);
+  Placement place(Run& run) const {
+    return {{side().source->extent({}).rows, 0}, side().fields(read(false)), run};
   }
 
   CrossGroupOptions options_;
@@ -152,45 +181,33 @@ class CrossGroup final : public Operator {
   std::vector<int> sort_by_;
   std::optional<Layout> layout_;
 
-  std::unique_ptr<Backend> backend_;
-  std::optional<Census> census_;
-  std::unique_ptr<Ranges> ranges_;
-  std::uint32_t share_ = 0;
-  std::optional<Assembler> assembler_;
+  bool sizes_suffice_ = false;
+  std::optional<Placement> placement_;
   std::optional<Callbacks> callbacks_;
 };
 
-std::string describe_heaviest(const Census& census, const Side& side) {
-  constexpr std::size_t most_shown = 5;
-  std::vector<Row> groups(census.keys.count - 1);
-  std::iota(groups.begin(), groups.end(), 0);
-  const std::size_t shown = std::min<std::size_t>(most_shown, census.space.census().groups);
-  std::ranges::partial_sort(groups, groups.begin() + shown, std::greater{},
-                            [&](Row group) { return census.sizes[group]; });
-  std::ostringstream lines;
-  for (const Row group : std::span(groups).first(shown)) {
-    const auto row = std::ranges::find(census.keys.groups, group) - census.keys.groups.begin();
-    lines << "  heaviest " << side.describe_key(census.rows, row) << ": " << census.sizes[group]
-          << " rows, " << kernels::pairs_in(census.sizes[group], census.space.table().pairing)
-          << " pairs\n";
-  }
-  return std::move(lines).str();
-}
-
 std::string CrossGroup::explain(Run& run) {
-  side().hold();
-  const Census census = take_census(read(true), run);
+  side().hold(run);
+  const Placement placement = place(run);
+  const Extent keys = side().source->extent(read(true));
+  if (keys.rows > std::numeric_limits<std::int32_t>::max())
+    throw Error(ErrorKind::limit,
+                "--explain takes fewer than 2^31 rows here. --count takes any number");
+  const Paging paging(weight_of(keys) > run.limits().piece_bytes ? &run.spill_area()->folder()
+                                                                 : nullptr);
+  Allowance unlimited;
+  const Census census = take_census(side().load(read(true), unlimited, run), 0, run);
   std::ostringstream plan;
   plan << "cross-group, " << name_of(options_.pairs) << " pairs\n";
   for (const int key : side().keys) plan << "  on       " << side().field(key).ToString() << '\n';
   plan << "  group    " << side().describe(read(false)) << '\n';
   for (const std::string& name : options_.sort_by) plan << "  sort by  " << name << '\n';
   plan << "  pairs    " << census.pairs << ", in " << census.space.census().groups << " groups\n"
-       << describe_heaviest(census, side()) << "  strategy " << name_of(census.space.hint())
+       << census.describe_heaviest(side()) << "  strategy " << name_of(census.space.hint())
        << (options_.hint == Hint::automatic ? ", chosen from the group sizes\n" : ", as hinted\n")
-       << "  device   " << backend_for(run)->name()
-       << (callbacks_ ? "; the function runs on the CPU\n" : "\n") << "  threads  "
-       << run.workers().count() << '\n';
+       << placement.describe_memory(side().source->extent(read(false))) << "  device   "
+       << placement.backend().name() << (callbacks_ ? "; the function runs on the CPU\n" : "\n")
+       << "  threads  " << run.workers().count() << '\n';
   return std::move(plan).str();
 }
 

@@ -19,7 +19,7 @@ bool values_fit(const Side& side, int column, const TypePtr& type, Run& run) {
   if (!has_span || nanoseconds_per_tick(*own) == nanoseconds_per_tick(*plain_type(type))) {
     return true;
   }
-  side.hold();
+  side.hold(run);
   std::atomic<bool> fit = true;
   const auto try_batches = [&](const Batches& group) {
     for (const BatchPtr& batch : group) {

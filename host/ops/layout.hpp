@@ -38,6 +38,9 @@ class Layout {
     select(selections);
   }
 
+  /// Columns for our own use, whose names may clash.
+  explicit Layout(std::vector<ResultColumn> columns) : columns_(std::move(columns)) {}
+
   const std::vector<ResultColumn>& columns() const { return columns_; }
   SchemaPtr schema() const;
   /// The input columns that `side` (`&ResultColumn::left` or `right`) supplies.

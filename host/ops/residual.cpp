@@ -2,37 +2,29 @@
 
 namespace tenon::detail {
 
-Residual::Residual(const Sides& sides, const udf::Where& where)
-    : bindings_(sides, {}, {}, nullptr) {
-  udf::detail::guarded(bindings_.host(), [&] {
-    udf::Setup setup(bindings_.host(), nullptr);
-    accepts_ = where(setup);
+Predicate::Predicate(const Sides& sides, const udf::Where& where)
+    : bindings(sides, {}, {}, nullptr) {
+  udf::detail::guarded(bindings.host(), [&] {
+    udf::Setup setup(bindings.host(), nullptr);
+    accepts = where(setup);
   });
-  if (bindings_.complaint()) {
-    throw Error(ErrorKind::wrong_call, "the predicate's setup failed: " + *bindings_.complaint());
+  if (bindings.complaint()) {
+    throw Error(ErrorKind::wrong_call, "the predicate's setup failed: " + *bindings.complaint());
   }
 }
 
-Matching Residual::start(Matching wanted, bool build_left, const Columns& build) {
-  matching_ = wanted;
-  build_side_ = build_left ? TENON_LEFT : TENON_RIGHT;
-  build_ = build;
-  matched_ = std::vector<std::atomic<bool>>(wanted.last_pass == LastPass::none ? 0 : build.rows);
-  return {.emit = Emit::pairs, .in_order = true};
-}
-
-Pairs Residual::filter(const Columns& probe, const Pairs& candidates, bool last, Cursor& cursor) {
+Pairs Residual::filter(const Columns& probe, const Pairs& offered, bool last, Cursor& cursor) {
   BoundColumns columns;
-  for (const Binding& binding : bindings_.bound()) {
+  for (const Binding& binding : predicate_.bindings.bound()) {
     const Origin origin = binding.origin;
     const bool built = origin.side == build_side_;
     columns.add(gather((built ? build_ : probe).arrays[origin.column],
-                       {.rows = built ? candidates.build : candidates.probe}),
+                       {.rows = built ? offered.build : offered.probe}),
                 binding);
   }
 
-  const Row end = last ? probe.rows : candidates.probe.back();
-  const std::size_t most = candidates.size() + end - cursor.row;
+  const Row end = last ? probe.rows : offered.probe.back();
+  const std::size_t most = offered.size() + end - cursor.row;
   const Pairs result{Vector<Row>(most), Vector<Row>(most)};
   std::size_t size = 0;
   const auto emit = [&](Row partner) {
@@ -40,17 +32,19 @@ Pairs Residual::filter(const Columns& probe, const Pairs& candidates, bool last,
     result.build[size++] = partner;
   };
   const auto settle_before = [&](Row row) {
-    for (; cursor.row < row; cursor = {cursor.row + 1, false}) {
-      if (!cursor.matched && emitted(matching_.emit, 0) > 0) emit(no_row);
+    for (; cursor.row < row; ++cursor.row) {
+      if (std::exchange(cursor.matched, false)) continue;
+      ++cursor.unmatched;
+      if (emitted(matching_.emit, 0) > 0) emit(no_row);
     }
   };
   about("the predicate failed", [&] {
-    for (Row i = 0; i < candidates.size(); ++i) {
-      settle_before(candidates.probe[i]);
-      if (!accepts_(udf::Pair(columns.data(), i))) continue;
+    for (Row i = 0; i < offered.size(); ++i) {
+      settle_before(offered.probe[i]);
+      if (!predicate_.accepts(udf::Pair(columns.data(), i))) continue;
       const bool first = !std::exchange(cursor.matched, true);
-      if (emitted(matching_.emit, 2) > (first ? 0 : 1)) emit(candidates.build[i]);
-      if (!matched_.empty()) matched_[candidates.build[i]].store(true, std::memory_order_relaxed);
+      if (emitted(matching_.emit, 2) > (first ? 0 : 1)) emit(offered.build[i]);
+      if (!matched_.empty()) matched_[offered.build[i]].store(true, std::memory_order_relaxed);
     }
   });
   settle_before(end);

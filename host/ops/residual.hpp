@@ -10,28 +10,39 @@
 
 namespace tenon::detail {
 
+struct Predicate {
+  Predicate(const Sides& sides, const udf::Where& where);
+
+  Bindings bindings;
+  std::function<bool(udf::Pair)> accepts;
+};
+
 class Residual {
  public:
-  Residual(const Sides& sides, const udf::Where& where);
+  /// How the backend should match, so that any `wanted` can be made from its pairs.
+  static constexpr Matching candidates{.emit = Emit::pairs, .in_order = true};
 
-  ColumnList used(tenon_side side) const { return bindings_.used(side); }
-  /// Returns how the backend should match, so that `wanted` can be made from its pairs.
-  Matching start(Matching wanted, bool build_left, const Columns& build);
+  Residual(const Predicate& predicate, Matching wanted, bool build_left, const Columns& build)
+      : predicate_(predicate),
+        matching_(wanted),
+        build_side_(build_left ? TENON_LEFT : TENON_RIGHT),
+        build_(build),
+        matched_(wanted.last_pass == LastPass::none ? 0 : build.rows) {}
 
   /// How far one probe batch has come: all rows before `row` are settled.
   struct Cursor {
     Row row = 0;
     bool matched = false;
+    Row unmatched = 0;
   };
   /// The result rows of a batch's next candidates; `last` says that no more follow. Thread-safe.
-  Pairs filter(const Columns& probe, const Pairs& candidates, bool last, Cursor& cursor);
+  Pairs filter(const Columns& probe, const Pairs& offered, bool last, Cursor& cursor);
   Vector<Row> last_pass() const { return last_pass_rows(matched_, matching_.last_pass); }
 
  private:
-  Bindings bindings_;
-  std::function<bool(udf::Pair)> accepts_;
+  const Predicate& predicate_;
   Matching matching_;
-  int build_side_ = TENON_RIGHT;
+  int build_side_;
   Columns build_;
   std::vector<std::atomic<bool>> matched_;
 };

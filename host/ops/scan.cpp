@@ -13,14 +13,15 @@ class WholeScan final : public Operator {
   bool ordered() const override { return true; }
   std::string explain(Run& /*run*/) override { return "scan " + source_->name() + "\n"; }
 
-  Task start(Run& run, bool count_only) override {
+  Phases start(Run& run, bool count_only) override {
     run.name_device("cpu");
     if (const Extent extent = source_->extent({}); extent.whole) {
-      if (count_only) return {[=] { return Step{counted_rows(extent.rows)}; }};
+      if (count_only) return just(task_of({counted_rows(extent.rows)}));
       run.expect_to_read(extent.rows);
     }
     const Scan scan{all_columns(*schema()), {1, 1}, run.limits().batch_rows, "read"};
-    return scan_task(*source_, scan, run, [](const Batches& one) { return Step{one.front()}; });
+    return just(
+        scan_task(*source_, scan, run, [](const Batches& one) { return Step{one.front()}; }));
   }
 
  private:

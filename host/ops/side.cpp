@@ -33,6 +33,14 @@ arrow::ArrayVector Columns::pick(const std::vector<int>& columns) const {
   return picked;
 }
 
+Columns Columns::slice(std::int64_t first, std::int64_t count) const {
+  Columns part{arrays, count};
+  for (ArrayPtr& array : part.arrays) {
+    if (array) array = array->Slice(first, count);
+  }
+  return part;
+}
+
 std::string Side::label() const {
   return "the " + role + (role.empty() ? "" : " ") + "input (" + source->name() + ")";
 }
@@ -72,8 +80,11 @@ void Side::keep_text(int column) {
   if (SourcePtr raw = source->with_raw_text(column)) source = std::move(raw);
 }
 
-void Side::hold() const {
-  while (!source->extent({}).whole) source->look_ahead();
+void Side::hold(const Run& run) const {
+  while (!source->extent({}).whole) {
+    run.workers().throw_if_stopped();
+    source->look_ahead(run.spill_area());
+  }
 }
 
 Columns Side::flatten(const Batches& batches, const ColumnList& read, const Limits& limits) const {
@@ -85,20 +96,25 @@ Columns Side::flatten(const Batches& batches, const ColumnList& read, const Limi
   return finish(*this, std::move(parts), read, {}, limits);
 }
 
-Columns Side::load(const ColumnList& read, Run& run, const std::string& step) const {
-  const auto require_room = [&](std::int64_t rows) {
-    if (rows <= run.limits().build_rows) return;
-    throw Error(ErrorKind::limit, label() + " must be held in memory, and has more than " +
-                                      std::to_string(run.limits().build_rows) +
-                                      " rows. Split it by key");
-  };
-  require_room(source->extent({}).rows);
-  std::vector<Flattener> parts = read_all(*source, read, run, step);
+Columns Side::load(const ColumnList& read, Allowance& allowance, Run& run) const {
+  std::vector<Flattener> parts =
+      read_all(*source, read, allowance, run, role.empty() ? "read" : "read " + role);
   auto timer = run.time("flatten");
   Columns all = finish(*this, std::move(parts), read, run.workers(), run.limits());
   timer.add_rows(all.rows);
-  require_room(all.rows);
   return all;
+}
+
+arrow::DataTypeVector Side::key_types() const {
+  arrow::DataTypeVector types;
+  for (const int key : keys) types.push_back(field(key).type());
+  return types;
+}
+
+arrow::FieldVector Side::fields(const ColumnList& columns) const {
+  arrow::FieldVector picked;
+  for (const int column : columns) picked.push_back(source->schema()->field(column));
+  return picked;
 }
 
 Sides::Sides(const Input& left_input, const Input& right_input, const std::vector<ColumnPair>& on,
@@ -161,20 +177,6 @@ std::string Sides::describe_keys(KeyRules rules) const {
         .append(rules.nulls_equal ? ", nulls equal\n" : "\n");
   }
   return lines;
-}
-
-bool Sides::left_is_lighter(const ColumnList& left_read, const ColumnList& right_read) const {
-  const auto weight = [](const Extent& extent) {
-    constexpr std::int64_t index_bytes_per_row = 32;
-    return extent.bytes + extent.rows * index_bytes_per_row;
-  };
-  while (true) {
-    const Extent a = left.source->extent(left_read);
-    const Extent b = right.source->extent(right_read);
-    const bool lighter = weight(a) < weight(b);
-    if ((lighter ? a : b).whole) return lighter;
-    (lighter ? left : right).source->look_ahead();
-  }
 }
 
 }  // namespace tenon::detail

@@ -3,9 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "host/engine/key_encoder.hpp"
-#include "host/engine/run.hpp"
-#include "host/engine/source.hpp"
+#include "host/engine/allowance.hpp"
+#include "host/engine/split.hpp"
 #include "tenon/columns.hpp"
 
 namespace tenon::detail {
@@ -18,6 +17,7 @@ struct Columns {
   std::int64_t rows = 0;
 
   arrow::ArrayVector pick(const std::vector<int>& columns) const;
+  Columns slice(std::int64_t first, std::int64_t count) const;
 };
 
 /// One input of an operator, with its key columns found.
@@ -41,11 +41,18 @@ struct Side {
   /// Leaves a column of a text file unparsed.
   void keep_text(int column);
   /// Makes a stream keep all its rows, so that it can be read more than once.
-  void hold() const;
+  void hold(const Run& run) const;
   /// `batches` have the columns `read`.
   Columns flatten(const Batches& batches, const ColumnList& read, const Limits& limits) const;
   /// Reads the whole side into memory.
-  Columns load(const ColumnList& read, Run& run, const std::string& step) const;
+  Columns load(const ColumnList& read, Allowance& allowance, Run& run) const;
+
+  arrow::DataTypeVector key_types() const;
+  arrow::FieldVector fields(const ColumnList& columns) const;
+  /// The same columns, with other rows.
+  Side with_rows(SourcePtr rows) const { return {std::move(rows), role, keys, time}; }
+  /// Its rows, which must have come from `split`.
+  Store& store() const { return static_cast<Store&>(*source); }
 };
 
 struct Sides {
@@ -64,10 +71,6 @@ struct Sides {
   void find_times(const ColumnPair& names);
   /// Lines of a plan.
   std::string describe_keys(KeyRules rules) const;
-
-  /// Whether the left side would take less memory than the right as the indexed side. A stream is
-  /// read ahead only until that is clear, so what it holds never exceeds the smaller side.
-  bool left_is_lighter(const ColumnList& left_read, const ColumnList& right_read) const;
 };
 
 }  // namespace tenon::detail

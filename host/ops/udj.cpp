@@ -1,7 +1,9 @@
 // A user-defined join: both sides are loaded and grouped, and then each worker's instance of the
 // function takes chunks of groups. Its rows are written while later groups are sorted and joined.
+// Sides that do not fit are split by key, and one key that does not fit is paged.
 #include <sstream>
 
+#include "host/engine/placement.hpp"
 #include "host/engine/result.hpp"
 #include "host/ops/callbacks.hpp"
 #include "host/ops/calls.hpp"
@@ -42,6 +44,15 @@ Chunk chunk_of(const Grouped& grouped, Row first, Row end) {
   return chunk;
 }
 
+std::uint64_t rows_alone(const GroupedSide& own, const GroupedSide& other) {
+  std::uint64_t rows = 0;
+  for (std::size_t group = 0; group + 1 < own.starts.size(); ++group) {
+    if (other.starts[group] == other.starts[group + 1])
+      rows += own.starts[group + 1] - own.starts[group];
+  }
+  return rows;
+}
+
 class Udj final : public Operator {
  public:
   Udj(const Input& left, const Input& right, const UdjFunction& function, const UdjOptions& options,
@@ -66,38 +77,88 @@ class Udj final : public Operator {
       plan << "  group    " << side(index).describe(read(index)) << '\n';
     for (const ColumnPair& column : options_.sort_by)
       plan << "  sort by  " << column.left << " = " << column.right << '\n';
-    plan << "  device   " << backend_for(run)->name()
-         << " (radix sort); the function runs on the CPU\n"
+    const Placement placement = place(run);
+    plan << placement.describe_memory(extent_of({sides_.left, sides_.right})) << "  device   "
+         << placement.backend().name() << " (radix sort); the function runs on the CPU\n"
          << "  threads  " << run.workers().count() << '\n';
     return std::move(plan).str();
   }
 
-  Task start(Run& run, bool count_only) override {
+  Phases start(Run& run, bool count_only) override {
     callbacks_.start(run, count_only);
-    for (const int index : {0, 1}) side(index).hold();
-    run.expect_to_read(side(0).source->extent({}).rows + side(1).source->extent({}).rows);
-    backend_ = backend_for(run);
-    run.name_device(backend_->name());
-    std::array<Columns, 2> columns;
-    for (const tenon_side index : {TENON_LEFT, TENON_RIGHT})
-      columns[index] = side(index).load(read(index), run, "read " + side(index).role);
-
-    const auto grouped = std::make_shared<const Grouped>(group_sides(
-        {columns[0].pick(side(0).keys), columns[1].pick(side(1).keys)},
-        {columns[0].pick(sort_by_[0]), columns[1].pick(sort_by_[1])}, rules(), *backend_, run));
-    const std::vector<Row> cuts = chunk_cuts(*grouped, run.limits().batch_rows);
-    return callbacks_.call({columns, cuts.size() - 1, [grouped, cuts, &run](std::uint64_t i) {
-                              const auto timer = run.time("group");
-                              return chunk_of(*grouped, cuts[i], cuts[i + 1]);
-                            }});
-  }
-
-  std::optional<Task> next_phase(Run& /*run*/) override {
+    for (const int index : {0, 1}) side(index).hold(run);
+    Both whole = {sides_.left, sides_.right};
+    run.expect_to_read(extent_of(whole).rows);
+    placement_.emplace(place(run));
+    co_yield join(std::move(whole), 0, true, run);
     callbacks_.finish();
-    return {};
+    if (run.counts_unmatched()) run.set_unmatched(unmatched_);
   }
 
  private:
+  using Both = std::array<Side, 2>;
+
+  Phases join(Both sides, int depth, bool divisible, Run& run) {
+    const Extent extent = extent_of(sides);
+    auto chunks = placement_->attempt(
+        extent, [&](Allowance& allowance) { return group(sides, allowance, run); });
+    if (!chunks && !divisible) chunks = group_paged(sides, run);
+    if (chunks) {
+      Task calls = callbacks_.call(std::move(*chunks));
+      chunks.reset();
+      co_yield std::move(calls);
+      co_return;
+    }
+    const SplitPlan plan{fan_out_for(placement_->pieces_for(extent), run.limits()), depth, rules(),
+                         sides[0].key_types(), true};
+    std::array<std::vector<StorePtr>, 2> pieces;
+    for (const tenon_side i : {TENON_LEFT, TENON_RIGHT})
+      pieces[i] =
+          split(*std::exchange(sides[i].source, nullptr), read(i), sides[i].keys, plan, run);
+    for (int i = 0; i < plan.pieces; ++i) {
+      Both piece = {sides[0].with_rows(std::move(pieces[0][i])),
+                    sides[1].with_rows(std::move(pieces[1][i]))};
+      const std::int64_t rows = extent_of(piece).rows;
+      if (rows > 0)
+        co_yield join(std::move(piece), depth + 1, !is_indivisible(rows, extent.rows), run);
+    }
+  }
+
+  std::unique_ptr<Chunks> group(const Both& sides, Allowance& allowance, Run& run) {
+    std::array<Columns, 2> columns;
+    for (const tenon_side index : {TENON_LEFT, TENON_RIGHT})
+      columns[index] = sides[index].load(read(index), allowance, run);
+    const auto grouped = std::make_shared<const Grouped>(
+        group_sides({columns[0].pick(side(0).keys), columns[1].pick(side(1).keys)},
+                    {columns[0].pick(sort_by_[0]), columns[1].pick(sort_by_[1])}, rules(),
+                    placement_->backend(), run));
+    if (run.counts_unmatched()) {
+      unmatched_.left += rows_alone((*grouped)[0], (*grouped)[1]);
+      unmatched_.right += rows_alone((*grouped)[1], (*grouped)[0]);
+    }
+    const std::vector<Row> cuts = chunk_cuts(*grouped, run.limits().batch_rows);
+    const auto at = [grouped, cuts, &run](std::uint64_t i) {
+      const auto timer = run.time("group");
+      return chunk_of(*grouped, cuts[i], cuts[i + 1]);
+    };
+    return std::make_unique<Chunks>(Chunks{columns, cuts.size() - 1, at, Paging::folder()});
+  }
+
+  std::unique_ptr<Chunks> group_paged(const Both& sides, Run& run) {
+    if (extent_of(sides).rows > std::numeric_limits<std::int32_t>::max())
+      throw Error(ErrorKind::limit,
+                  "one key has 2^31 rows or more, which a function cannot be given");
+    const Paging paging(&run.spill_area()->folder());
+    Allowance unlimited;
+    return placement_->on_some_device([&] { return group(sides, unlimited, run); });
+  }
+
+  Extent extent_of(const Both& sides) const {
+    const Extent left = sides[0].source->extent(read(TENON_LEFT));
+    const Extent right = sides[1].source->extent(read(TENON_RIGHT));
+    return {left.rows + right.rows, left.bytes + right.bytes};
+  }
+
   const Side& side(int index) const { return index == TENON_LEFT ? sides_.left : sides_.right; }
   KeyRules rules() const { return {options_.nulls_equal, options_.keys_as_text}; }
 
@@ -107,16 +168,19 @@ class Udj final : public Operator {
     return side(index).with_keys(std::move(columns));
   }
 
-  std::unique_ptr<Backend> backend_for(const Run& run) const {
+  Placement place(Run& run) const {
     const auto [fewer, more] =
         std::minmax({side(0).source->extent({}).rows, side(1).source->extent({}).rows});
-    return choose_backend(run.device(), {more, fewer, run.workers().count()}, run.limits());
+    arrow::FieldVector held = side(0).fields(read(TENON_LEFT));
+    std::ranges::copy(side(1).fields(read(TENON_RIGHT)), std::back_inserter(held));
+    return {{more, fewer}, held, run};
   }
 
   UdjOptions options_;
   Sides sides_;
   std::array<std::vector<int>, 2> sort_by_;
-  std::unique_ptr<Backend> backend_;
+  std::optional<Placement> placement_;
+  Stats::Unmatched unmatched_;
   Callbacks callbacks_;
 };
 

@@ -2,9 +2,9 @@
 
 #include <numeric>
 
+#include "host/engine/convert.hpp"
 #include "host/engine/key_types.hpp"
 #include "host/engine/result.hpp"
-#include "host/ops/convert.hpp"
 
 namespace tenon::detail {
 namespace {
@@ -81,6 +81,7 @@ Error UdjWorker::failure(ErrorKind kind, const std::string& when) const {
 
 // A worker that is stopped by another's failure ends quietly, so that the failure is what is seen.
 void UdjWorker::run_chunks() try {
+  const Paging paging(job_.chunks.paging);
   const std::stop_callback on_request(job_.run->workers().stop_token(),
                                       [this] { job_.stop().store(1); });
   for (std::uint64_t i = 0; !job_.stop() && (i = job_.next_chunk++) < job_.chunks.count;) {

@@ -23,6 +23,7 @@ struct Chunks {
   std::array<Columns, 2> columns;
   std::uint64_t count = 0;
   std::function<Chunk(std::uint64_t)> at;
+  const std::filesystem::path* paging = nullptr;  ///< see `Paging`
 };
 
 /// What the workers of one function share.

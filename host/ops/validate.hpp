@@ -4,7 +4,7 @@
 
 namespace tenon::detail {
 
-/// Fails, showing the first key that comes again, if `rows` hold a non-null key twice.
-void require_unique_keys(const Side& side, const Columns& rows, bool keys_as_text, Run& run);
+/// Fails, showing a key that comes again, if the side holds a non-null key twice.
+void require_unique_keys(const Side& side, bool keys_as_text, Run& run);
 
 }  // namespace tenon::detail

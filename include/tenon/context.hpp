@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <stop_token>
 #include <string>
@@ -29,6 +30,13 @@ struct Context {
   std::stop_token stop = {};
   /// Told what a user should know of a run that goes on, as `progress` is. See `Stats::notes`.
   std::function<void(const std::string&)> notice = {};
+  /// In bytes; 0 means 80% of the machine's or the container's memory. What does not fit goes in
+  /// pieces. Tables that the caller holds, and batches that it keeps, are not counted.
+  std::uint64_t memory_limit = 0;
+  /// Where pieces wait, in files that have no name. Empty means the system's folder.
+  std::filesystem::path temp_dir = {};
+  /// Fills in `Stats::unmatched`, at a small cost.
+  bool count_unmatched = false;
 };
 
 struct Gpu {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,14 @@ struct Stats {
   std::vector<Step> steps;
   /// Such as how many loops a graph had.
   std::vector<std::string> notes = {};
+  std::uint64_t spilled_bytes = 0;  ///< written to temporary files
+  struct Unmatched {
+    std::uint64_t left = 0;
+    std::uint64_t right = 0;
+  };
+  /// A join's rows with no partner. Set with `Context::count_unmatched`, once all rows are read,
+  /// unless one key was larger than memory.
+  std::optional<Unmatched> unmatched = {};
 };
 
 /// An operator's result, made in bounded batches as it is read.

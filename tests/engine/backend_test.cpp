@@ -1,5 +1,5 @@
 // The Backend seam: codes in, pairs out, at sizes around the kernels' tiles.
-#include "host/engine/backend.hpp"
+#include "host/engine/placement.hpp"
 
 #include "kernels/portable/tiles.hpp"
 #include "tests/support/backends.hpp"
@@ -16,7 +16,8 @@ class Probing : public OnEachBackend {
   void index(const Keys& keys, std::uint64_t domain, detail::Matching matching) {
     ranges = nullptr;
     built = nullptr;
-    if (!backend) backend = detail::choose_backend(GetParam(), {}, {});
+    if (!backend)
+      backend = GetParam() == Device::gpu ? detail::gpu_backend({}, 1) : detail::cpu_backend({});
     built = backend->build({array_of(keys), domain}, matching, {});
   }
 
@@ -115,24 +116,28 @@ TEST_P(Backend, PairsPast32Bits) {
 }
 
 TEST(AutomaticDevice, AsksForAGraphicsCardOnlyForLargeJobs) {
-  EXPECT_FALSE(
-      detail::repays_gpu({.build_rows = 10'000'000, .probe_rows = 10'000'000, .threads = 2}));
-  EXPECT_FALSE(
-      detail::repays_gpu({.build_rows = 1'000, .probe_rows = 1'000'000'000, .threads = 2}));
-  EXPECT_TRUE(
-      detail::repays_gpu({.build_rows = 50'000'000, .probe_rows = 50'000'000, .threads = 2}));
-  EXPECT_FALSE(
-      detail::repays_gpu({.build_rows = 50'000'000, .probe_rows = 50'000'000, .threads = 64}));
+  EXPECT_FALSE(detail::repays_gpu({10'000'000, 10'000'000}, 2, {}));
+  EXPECT_FALSE(detail::repays_gpu({1'000, 1'000'000'000}, 2, {}));
+  EXPECT_TRUE(detail::repays_gpu({50'000'000, 50'000'000}, 2, {}));
+  EXPECT_FALSE(detail::repays_gpu({50'000'000, 50'000'000}, 64, {}));
 }
 
-TEST(AutomaticDevice, TakesTheGpuForALargeJobThatFits) {
-  require_gpu();
-  if (IsSkipped() || HasFailure()) return;
-  const auto chosen = [](std::int64_t build_rows) {
-    return detail::choose_backend(Device::automatic, {build_rows, 100'000'000, 1}, {})->name();
+class AutomaticGpu : public testing::Test {
+ protected:
+  void SetUp() override { require_gpu(); }
+
+  detail::Run run{{.threads = 1}, {}};
+};
+
+TEST_F(AutomaticGpu, HandsOverToTheCpuOnceIfItFails) {
+  detail::Placement placement({5'000'000, 100'000'000}, {}, run);
+  EXPECT_THAT(run.stats().device, testing::StartsWith("gpu"));
+  const auto work = [&] {
+    if (run.stats().device != "cpu") throw Error(ErrorKind::device, "it broke. Try --device cpu");
+    return 7;
   };
-  EXPECT_THAT(chosen(5'000'000), testing::StartsWith("gpu"));
-  EXPECT_EQ(chosen(std::int64_t{1} << 40), "cpu");
+  for (int i = 0; i < 2; ++i) EXPECT_EQ(placement.on_some_device(work), 7);
+  EXPECT_THAT(run.stats().notes, testing::ElementsAre("it broke. Going on with the CPU"));
 }
 
 }  // namespace

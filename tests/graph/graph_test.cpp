@@ -42,7 +42,7 @@ class OnAGraph : public OnEachBackend {
     Keys to = {999};
     for (int edge = 0; edge < 300; ++edge) {
       for (Keys* ends : {&from, &to})
-        ends->push_back(static_cast<Id>(random() % (1 + random() % 70)) * 7 - 100);
+        ends->emplace_back(static_cast<Id>(random() % (1 + random() % 70)) * 7 - 100);
       const auto [a, b] = *arcs.emplace(from.back().value_or(0), to.back().value_or(0)).first;
       if (a == b) continue;
       near[a].insert(b);
@@ -179,7 +179,7 @@ TEST_P(Graphs, RefuseWhatIsNoGraph) {
   EXPECT_THAT(count({{"s", ints("[1]")}, {"t", strings(R"(["1"])")}}),
               fails(ErrorKind::wrong_call, "int64", "string"));
   EXPECT_THAT(count({{"s", ints("[1, 2]")}, {"t", ints("[2, null]")}}),
-              fails(ErrorKind::bad_data, "edge 2", "null"));
+              fails(ErrorKind::bad_data, "'t'", "null"));
   EXPECT_THAT([&] { graph::jaccard(edges, {.min_score = 1, .max_score = 0}); },
               fails(ErrorKind::wrong_call, "--min-score"));
 }

@@ -10,7 +10,6 @@ namespace tenon::test {
 namespace {
 
 using kernels::PairCursor;
-using kernels::pairs_in;
 
 Pair pair_at(const PairCursor& cursor) { return {cursor.a(), cursor.b()}; }
 
@@ -19,7 +18,7 @@ TEST(PairCursor, FindsAndWalksToEveryPairOfSmallGroups) {
     for (std::uint32_t size = 1; size < 20; ++size) {
       const Pairs all =
           nested_loop(size, size, [=](auto a, auto b) { return pairs_up(pairing, a, b); });
-      ASSERT_EQ(pairs_in(size, pairing), all.size());
+      ASSERT_EQ(kernels::pairs_in(size, pairing), all.size());
       for (std::size_t rank = 0; rank < all.size(); ++rank) {
         const PairCursor found({0, 0, size}, rank, pairing);
         ASSERT_EQ(pair_at(found), all[rank]);
@@ -40,7 +39,7 @@ TEST(PairCursor, FindsAndWalksToEveryPairOfSmallGroups) {
 TEST(PairCursor, IsExactAtTheEndsOfLinesOfHugeGroups) {
   std::mt19937_64 random(1);
   for (const std::uint32_t size : {92'683U, 134'217'730U, 0x7FFF'FFFFU, 0xFFFF'FFFEU}) {
-    ASSERT_GT(pairs_in(size, Pairing::distinct), std::uint64_t{1} << 32);
+    ASSERT_GT(kernels::pairs_in(size, Pairing::distinct), std::uint64_t{1} << 32);
     for (int trial = 0; trial < 20'000; ++trial) {
       const std::uint64_t a = 1 + (trial < 100   ? trial
                                    : trial < 200 ? size - 3 - trial % 100
@@ -48,8 +47,8 @@ TEST(PairCursor, IsExactAtTheEndsOfLinesOfHugeGroups) {
       const auto at = [&](std::uint64_t rank, Pairing pairing) {
         return pair_at({{0, 0, size}, rank, pairing});
       };
-      const std::uint64_t line =
-          pairs_in(size, Pairing::distinct) - pairs_in(size - a, Pairing::distinct);
+      const std::uint64_t line = kernels::pairs_in(size, Pairing::distinct) -
+                                 kernels::pairs_in(size - a, Pairing::distinct);
       ASSERT_EQ(at(line, Pairing::distinct), Pair(a, a + 1));
       ASSERT_EQ(at(line - 1, Pairing::distinct), Pair(a - 1, size - 1));
       ASSERT_EQ(at(a * (size - 1) + a, Pairing::ordered), Pair(a, a + 1));

@@ -78,7 +78,8 @@ TEST_P(CrossGroups, AreCountedExplainedAndBoundedWithoutBeingMade) {
 
 TEST_P(CrossGroups, ExpandPastTwoToThe32) {
   constexpr std::uint32_t size = 100'000;
-  const auto backend = detail::choose_backend(GetParam(), {}, {});
+  const auto backend =
+      GetParam() == Device::gpu ? detail::gpu_backend({}, 1) : detail::cpu_backend({});
   const detail::Vector<detail::Row> order(size + 3);
   std::iota(order.begin(), order.end(), 0);
   for (const Hint hint : {Hint::uniform, Hint::skewed}) {

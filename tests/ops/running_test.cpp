@@ -123,12 +123,6 @@ TEST_P(Running, AReaderServesOneCall) {
               fails(ErrorKind::wrong_call, "again"));
 }
 
-TEST_P(Running, TooManyRowsToIndexAreRefused) {
-  EXPECT_THAT(
-      [] { joined(same_key(30, "l"), same_key(11, "r"), {.on = {"k"}}, {.build_rows = 10}); },
-      fails(ErrorKind::limit, "right", "10 rows"));
-}
-
 TEST_P(Running, ReportsItsPlanAndItsSteps) {
   const std::string device = GetParam() == Device::cpu ? "cpu" : "gpu";
   const auto result = rows(same_key(2, "l"), same_key(30, "r"), {.on = {"k"}, .select = {"l"}});

@@ -1,4 +1,4 @@
-#include "host/io/descriptor.hpp"
+#include "host/engine/descriptor.hpp"
 
 #include <arrow/buffer.h>
 #include <arrow/util/io_util.h>
@@ -27,13 +27,6 @@ Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
-}
-
-Descriptor nameless_file(const std::filesystem::path& folder) {
-  std::string name = folder / ".tenon-XXXXXX";
-  Descriptor file(mkostemp(name.data(), O_CLOEXEC));
-  system_call(unlink(name.c_str()));
-  return file;
 }
 
 std::string DescriptorReader::head(std::size_t bytes) {

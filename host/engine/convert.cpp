@@ -1,4 +1,4 @@
-#include "host/ops/convert.hpp"
+#include "host/engine/convert.hpp"
 
 #include "host/engine/flatten.hpp"
 #include "host/engine/gather.hpp"

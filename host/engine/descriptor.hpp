@@ -28,9 +28,6 @@ class Descriptor {
   int number_ = -1;
 };
 
-/// A private file in `folder` that has no name, and so vanishes however the process ends.
-Descriptor nameless_file(const std::filesystem::path& folder);
-
 class DescriptorReader final : public arrow::io::InputStream {
  public:
   explicit DescriptorReader(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "host/engine/phases.hpp"
+#include "host/engine/points.hpp"
+#include "host/engine/run.hpp"
+#include "host/engine/store.hpp"
+
+namespace tenon::detail {
+
+/// Runs `phases` to their end, and appends their rows to `store`, in order.
+void pour(Phases phases, Store& store, Run& run);
+
+/// Puts the results of pieces, each in order, into one order. Memory is a batch for each.
+class Merge {
+ public:
+  /// Each row's place. Rows of equal rank keep the order in which they were added.
+  using Ranks = std::function<Vector<kernels::Int128>(const arrow::RecordBatch&)>;
+
+  Merge(SchemaPtr schema, Ranks ranks, Run& run)
+      : schema_(std::move(schema)), ranks_(std::move(ranks)), run_(run) {}
+
+  /// Runs them now.
+  void add(Phases piece);
+  /// The work of making all the rows, with the columns of `kept`, which are the first ones.
+  Task finish(const SchemaPtr& kept);
+
+ private:
+  SchemaPtr schema_;
+  Ranks ranks_;
+  Run& run_;
+  std::vector<StorePtr> runs_;
+};
+
+}  // namespace tenon::detail

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <coroutine>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "host/engine/flow.hpp"
+
+namespace tenon::detail {
+
+/// An operator's work, as a coroutine. It yields a task, or other phases, and goes on once they and
+/// all that follows from them have ended. In between it runs outside any task, so it may use every
+/// worker, and its locals outlive the tasks that it yields.
+///
+/// Yield a named task or a call's result: g++ 12 destroys a braced temporary there twice.
+class Phases {
+ public:
+  struct promise_type {
+    std::optional<Task> task;
+    std::unique_ptr<Phases> inner;
+
+    Phases get_return_object() { return Phases(Handle::from_promise(*this)); }
+    std::suspend_always initial_suspend() const noexcept { return {}; }
+    std::suspend_always final_suspend() const noexcept { return {}; }
+    std::suspend_always yield_value(Task yielded) {
+      task = std::move(yielded);
+      return {};
+    }
+    std::suspend_always yield_value(Phases yielded) {
+      inner = std::make_unique<Phases>(std::move(yielded));
+      return {};
+    }
+    void return_void() const {}
+    void unhandled_exception() const { throw; }
+  };
+
+  Phases() = default;
+  Phases(Phases&& other) noexcept : handle_(std::exchange(other.handle_, {})) {}
+  Phases& operator=(Phases&& other) noexcept {
+    std::swap(handle_, other.handle_);
+    return *this;
+  }
+  ~Phases() {
+    if (!handle_) return;
+    handle_.promise().inner.reset();  // it may refer to locals
+    handle_.destroy();
+  }
+
+  /// None at the end.
+  std::optional<Task> next() {
+    while (handle_ && !handle_.done()) {
+      promise_type& promise = handle_.promise();
+      if (auto task = promise.inner ? promise.inner->next() : std::exchange(promise.task, {}))
+        return task;
+      promise.inner.reset();
+      handle_.resume();
+    }
+    return {};
+  }
+
+ private:
+  using Handle = std::coroutine_handle<promise_type>;
+  explicit Phases(Handle handle) : handle_(handle) {}
+
+  Handle handle_;
+};
+
+inline Phases just(Task task) { co_yield std::move(task); }
+
+}  // namespace tenon::detail

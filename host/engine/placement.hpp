@@ -1,0 +1,79 @@
+// Where an operator's pieces run, and how large they may be there.
+#pragma once
+
+#include "host/engine/allowance.hpp"
+#include "host/engine/backend.hpp"
+#include "host/engine/run.hpp"
+#include "kernels/device_full.hpp"
+
+namespace tenon::detail {
+
+struct JobSize {
+  std::int64_t build_rows = 0;
+  std::int64_t probe_rows = 0;
+};
+
+/// Whether a job is large enough to repay the GPU's start-up and the transfers.
+bool repays_gpu(JobSize job, int threads, const Limits& limits);
+
+class Placement {
+ public:
+  /// `held` has the columns that a piece will hold, or more.
+  Placement(JobSize job, const arrow::FieldVector& held, Run& run);
+
+  Backend& backend() const { return *backend_; }
+  /// Into how many equal pieces rows must be cut, if `extent` is right.
+  std::int64_t pieces_for(Extent extent) const;
+  /// For a plan.
+  std::string describe_memory(Extent extent) const;
+
+  /// Calls `prepare(allowance)`, which loads a piece, hands it to the backend, and returns a
+  /// pointer to it. Returns null if the piece is too large for the host or the device, by its
+  /// extent or as it turns out. Two rows are never too large.
+  template <class Prepare>
+  auto attempt(Extent extent, Prepare prepare) -> decltype(prepare(std::declval<Allowance&>())) {
+    const bool least = extent.rows <= least_piece_rows;
+    if (!least && pieces_for(extent) > 1) return nullptr;
+    try {
+      return on_some_device([&]() -> decltype(prepare(std::declval<Allowance&>())) {
+        Allowance allowance = least ? Allowance() : Allowance(bytes_);
+        try {
+          return prepare(allowance);
+        } catch (const kernels::DeviceFull&) {
+          if (extent.rows <= least_device_rows) throw;
+          device_rows_ = extent.rows / 2;
+          return nullptr;
+        }
+      });
+    } catch (const Allowance::Spent&) {
+      return nullptr;
+    }
+  }
+
+  /// Calls `work`, which has made no rows when it fails. With `--device auto`, a failure of the GPU
+  /// hands it, and all later work, to the CPU.
+  template <class Work>
+  auto on_some_device(Work work) {
+    try {
+      return work();
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::device || !on_gpu_ || run_.device() == Device::gpu) throw;
+      fall_back(error);
+    }
+    return work();
+  }
+
+  static constexpr std::int64_t least_piece_rows = 2;
+  static constexpr std::int64_t least_device_rows = 64;
+
+ private:
+  void fall_back(const Error& why);
+
+  Run& run_;
+  std::int64_t bytes_;
+  std::unique_ptr<Backend> backend_;
+  bool on_gpu_ = false;
+  std::int64_t device_rows_ = 0;
+};
+
+}  // namespace tenon::detail

@@ -1,0 +1,107 @@
+#include "host/ops/join_pass.hpp"
+
+#include "host/engine/placement.hpp"
+#include "host/engine/result.hpp"
+#include "host/engine/scan.hpp"
+
+namespace tenon::detail {
+
+JoinPass::JoinPass(const JoinCondition& condition, const SideRead& build, const PassPlan& plan,
+                   Allowance& allowance, Backend& backend, Run& run)
+    : plan_(plan), run_(run), matching_(plan.matching), build_rows_(build.extent().rows) {
+  if (run.counts_unmatched() && matching_.last_pass == LastPass::none)
+    matching_.last_pass = LastPass::unmatched;
+  matching_.count_only = !plan.layout;
+  Columns rows = build.side.load(build.read, allowance, run);
+  std::optional<TimeCondition> time;
+  if (condition.time)
+    time = {condition.unit, condition.time->match(condition.unit, plan.build_left)};
+  if (condition.predicate)
+    residual_.emplace(*condition.predicate, matching_, plan.build_left, rows);
+  matcher_.emplace(build.side, rows, condition.rules, time,
+                   residual_ ? Residual::candidates : matching_, backend, run);
+  appetite_ = backend.appetite(rows.rows);
+  if (plan.layout) assembler_.emplace(*plan.layout, plan.build_left, std::move(rows), run);
+}
+
+Task JoinPass::probe(const SideRead& other) {
+  const Scan scan{other.read, appetite_.probe_least, appetite_.probe_rows_most,
+                  "read " + other.side.role};
+  Step all{.next = {scan_task(*other.side.source, scan, run_, [this, other](const Batches& group) {
+             return probe_rows(other.side, other.side.flatten(group, other.read, run_.limits()));
+           })}};
+  if (matching_.last_pass != LastPass::none)
+    all.next.push_back({.run = [this] { return last_pass(); }, .after_earlier = true});
+  return task_of(std::move(all));
+}
+
+Stats::Unmatched JoinPass::unmatched() const {
+  if (plan_.build_left) return {unmatched_builds_, unmatched_probes_};
+  return {unmatched_probes_, unmatched_builds_};
+}
+
+Step JoinPass::probe_rows(const Side& side, const Columns& rows) {
+  std::shared_ptr<const Ranges> ranges;
+  try {
+    ranges = matcher_->probe(side, rows, run_);
+  } catch (const kernels::DeviceFull&) {
+    if (rows.rows <= Placement::least_device_rows) throw;
+    return {.next = {in_pieces(2, [this, side, rows](std::uint64_t second) {
+              const std::int64_t half = rows.rows / 2;
+              return probe_rows(side,
+                                second ? rows.slice(half, rows.rows - half) : rows.slice(0, half));
+            })}};
+  }
+  const ProbePtr batch = assembler_ ? assembler_->prepare(rows)
+                                    : std::make_shared<Assembler::Probe>(Assembler::Probe{rows});
+  if (residual_) return filter(batch, ranges, 0, {});
+  unmatched_probes_ += ranges->unmatched;
+  if (plan_.gives_result) run_.foresee_rows(ranges->pairs());
+  return assembler_ ? expand(batch, ranges) : Step{counted_rows(ranges->pairs())};
+}
+
+/// From here on, work is cut by output position, so a hot key spreads over all workers.
+Step JoinPass::expand(const ProbePtr& batch, const std::shared_ptr<const Ranges>& ranges) const {
+  const std::uint64_t window = appetite_.pairs;
+  return {.next = {in_pieces(
+              kernels::tiles_for(ranges->pairs(), window), [=, this](std::uint64_t piece) {
+                const std::uint64_t count = std::min(window, ranges->pairs() - piece * window);
+                return assembler_->assemble(batch, run_.timed("expand", count, [&] {
+                  return ranges->expand(piece * window, count);
+                }));
+              })}};
+}
+
+/// A batch's candidates go window after window, as a row is unmatched only once all have failed.
+Step JoinPass::filter(const ProbePtr& batch, const std::shared_ptr<const Ranges>& ranges,
+                      std::uint64_t first, Residual::Cursor cursor) {
+  const std::uint64_t count = std::min<std::uint64_t>(appetite_.pairs, ranges->pairs() - first);
+  const bool last = first + count == ranges->pairs();
+  const Pairs candidates =
+      run_.timed("expand", count, [&] { return ranges->expand(first, count); });
+  const Pairs pairs = run_.timed(
+      "filter", count, [&] { return residual_->filter(batch->columns, candidates, last, cursor); });
+  Step step{.next = {{[=, this] { return rows_of(batch, pairs); }}}};
+  if (last) {
+    unmatched_probes_ += cursor.unmatched;
+  } else {
+    step.next.push_back({[=, this] { return filter(batch, ranges, first + count, cursor); }});
+  }
+  return step;
+}
+
+Step JoinPass::last_pass() {
+  const Vector<Row> rows = run_.timed(
+      "match", 0, [&] { return residual_ ? residual_->last_pass() : matcher_->last_pass(); });
+  unmatched_builds_ =
+      matching_.last_pass == LastPass::matched ? build_rows_ - rows.size() : rows.size();
+  if (plan_.matching.last_pass == LastPass::none) return {};
+  return rows_of(nullptr, {.probe = {}, .build = rows});
+}
+
+Step JoinPass::rows_of(const ProbePtr& batch, const Pairs& pairs) const {
+  if (plan_.gives_result) run_.foresee_rows(pairs.size());
+  return assembler_ ? assembler_->assemble(batch, pairs) : Step{.rows = counted_rows(pairs.size())};
+}
+
+}  // namespace tenon::detail
