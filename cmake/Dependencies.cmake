@@ -4,3 +4,12 @@ if(NOT TBB_FOUND OR NOT TENON_XXHASH_INCLUDE_DIR)
   message(FATAL_ERROR "tenon needs oneTBB and xxHash (Debian: libtbb-dev libxxhash-dev). "
                       "${PROJECT_SOURCE_DIR}/scripts/install-deps installs them.")
 endif()
+
+find_library(TENON_AVRO_LIBRARY avro)
+find_library(TENON_JANSSON_LIBRARY jansson)
+find_path(TENON_AVRO_INCLUDE_DIR avro.h)
+if(TENON_AVRO_LIBRARY AND TENON_JANSSON_LIBRARY AND TENON_AVRO_INCLUDE_DIR)
+  set(TENON_HAS_AVRO ON)
+else()
+  message(STATUS "tenon: building without Avro (Debian: libavro-dev libjansson-dev)")
+endif()

@@ -14,6 +14,8 @@ endif()
 if(TENON_ARROW_INCLUDE_DIR MATCHES "/pyarrow/include$")
   set(private_dir ${CMAKE_INSTALL_LIBDIR}/tenon)
   install(FILES ${TENON_ARROW_LIBRARIES} DESTINATION ${private_dir})
+  file(GLOB object_stores ${TENON_ARROW_INCLUDE_DIR}/../libarrow_s3.so.* ${TENON_ARROW_INCLUDE_DIR}/../libarrow_gcs.so.*)
+  install(FILES ${object_stores} DESTINATION ${private_dir})
   install(DIRECTORY ${TENON_ARROW_INCLUDE_DIR}/arrow ${TENON_ARROW_INCLUDE_DIR}/parquet
           DESTINATION ${private_dir}/include)
   set(installed_arrow_include_dir \${PACKAGE_PREFIX_DIR}/${private_dir}/include)

@@ -12,14 +12,22 @@ target_sources(tenon PRIVATE
   ops/udj.cpp ops/udj_worker.cpp ops/validate.cpp
   graph/algorithm.cpp graph/calls.cpp graph/edges.cpp graph/project.cpp graph/similarity.cpp
   graph/simple_graph.cpp graph/triangles.cpp
-  io/csv_reader.cpp io/edge_list.cpp io/ipc_reader.cpp io/ipc_writer.cpp io/jsonl_reader.cpp
-  io/open.cpp io/output_file.cpp io/parquet_dictionary.cpp io/parquet_encoding.cpp
+  io/csv_dialect.cpp io/csv_reader.cpp io/edge_list.cpp io/ipc_reader.cpp io/ipc_writer.cpp
+  io/json_fields.cpp io/jsonl_reader.cpp io/locate.cpp io/many_files.cpp io/open.cpp
+  io/output_file.cpp io/output_folder.cpp io/parquet_dictionary.cpp io/parquet_encoding.cpp
   io/parquet_pages.cpp io/parquet_reader.cpp io/parquet_statistics.cpp io/parquet_writer.cpp
-  io/plugin.cpp io/text_types.cpp io/text_writers.cpp io/write.cpp)
+  io/plugin.cpp io/spelling.cpp io/text_file.cpp io/text_types.cpp io/text_writers.cpp io/write.cpp)
 if(TENON_HAS_CUDA)
   target_sources(tenon PRIVATE gpu/backend.cpp gpu/graph.cpp gpu/lane.cpp)
 else()
   target_sources(tenon PRIVATE gpu/absent.cpp)
+endif()
+if(TENON_HAS_AVRO)
+  target_sources(tenon PRIVATE io/avro/avro_decoder.cpp io/avro/avro_reader.cpp io/avro/avro_type.cpp)
+  target_include_directories(tenon SYSTEM PRIVATE ${TENON_AVRO_INCLUDE_DIR})
+  target_link_libraries(tenon PRIVATE ${TENON_AVRO_LIBRARY} ${TENON_JANSSON_LIBRARY})
+else()
+  target_sources(tenon PRIVATE io/avro/absent.cpp)
 endif()
 tenon_precompile(tenon)
 
@@ -27,7 +35,7 @@ if(TENON_COMMAND)
   find_package(CLI11 CONFIG REQUIRED)
   tenon_program(tenon_command .
     cli/arguments.cpp cli/commands.cpp cli/invocation.cpp cli/main.cpp cli/pair_commands.cpp
-    cli/progress_bar.cpp cli/reports.cpp cli/signals.cpp cli/terminal.cpp)
+    cli/progress_bar.cpp cli/read_options.cpp cli/reports.cpp cli/signals.cpp cli/terminal.cpp)
   tenon_precompile(tenon_command CLI/CLI.hpp)
   set_target_properties(tenon_command PROPERTIES OUTPUT_NAME tenon)
   target_compile_definitions(tenon_command PRIVATE TENON_VERSION="${PROJECT_VERSION}")

@@ -13,7 +13,7 @@
 namespace tenon::cli {
 
 inline constexpr const char* input_help =
-    "A Parquet, CSV, TSV, JSON Lines or Arrow file; - is standard input";
+    "Parquet, CSV, JSON Lines, Arrow or Avro: a file, folder, glob, s3:// or gs://; - is stdin";
 
 /// An option that takes one of `names`.
 template <class Target, class Enum>

@@ -2,6 +2,7 @@
 
 #include "host/cli/arguments.hpp"
 #include "host/cli/invocation.hpp"
+#include "host/cli/read_options.hpp"
 #include "host/cli/reports.hpp"
 #include "host/cli/terminal.hpp"
 
@@ -141,7 +142,13 @@ void add_schema(CLI::App& app) {
   const auto path = std::make_shared<std::string>();
   CLI::App& command = *app.add_subcommand("schema", "Show an input's columns and their types");
   command.add_option("INPUT", *path, input_help)->required()->type_name("");
-  command.callback([path] { print(describe_schema(*open(*path).schema())); });
+  const auto options = std::make_shared<ReadOptions>();
+  add_read_options(command, *options);
+  command.callback([path, options] {
+    const auto schema = open(*path, *options).schema();
+    require_typed_columns(*options, schema->field_names());
+    print(describe_schema(*schema));
+  });
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 
 #include "host/cli/arguments.hpp"
 #include "host/cli/progress_bar.hpp"
+#include "host/cli/read_options.hpp"
 #include "host/cli/reports.hpp"
 #include "host/cli/terminal.hpp"
 
@@ -39,9 +40,10 @@ Invocation::Invocation(CLI::App& command, LibraryOptions options, std::stop_toke
   }
 
   command.option_defaults()->group("Result");
-  auto* output =
-      command.add_option("-o,--output", output_, "Write it here, in the format of the extension")
-          ->type_name("PATH");
+  auto* output = command
+                     .add_option("-o,--output", output_,
+                                 "Write it here, in the format of the extension; DIR/ gets parts")
+                     ->type_name("PATH");
   const detail::Names<Format> formats = {{"parquet", Format::parquet},
                                          {"csv", Format::csv},
                                          {"tsv", Format::tsv},
@@ -52,6 +54,12 @@ Invocation::Invocation(CLI::App& command, LibraryOptions options, std::stop_toke
       .add_option("--compression", write_.compression,
                   "Parquet codec: snappy (default), zstd, gzip, brotli, lz4, none")
       ->type_name("CODEC");
+  add_number(command, "--row-group-size", write_.row_group_rows, std::int64_t{1},
+             "The most rows in a Parquet row group (262144)");
+  add_number(command, "--part-rows", write_.part_rows, std::int64_t{1},
+             "About how many rows each file of a folder gets (8388608)");
+  command.add_flag("--spreadsheet", write_.spreadsheet,
+                   "CSV that is safe to open in one: no text runs as a formula");
   add_names(command, "--select", options.select, "Keep these result columns; new=old renames")
       ->type_name("COLUMNS");
   if (options.suffix) {
@@ -62,6 +70,8 @@ Invocation::Invocation(CLI::App& command, LibraryOptions options, std::stop_toke
   add_number(command, "--limit", options.limit, std::uint64_t{0}, "Stop after N rows");
   add_number(command, "--max-rows", options.max_rows, std::uint64_t{0},
              "Fail if there would be more than N rows");
+
+  add_read_options(command, read_);
 
   command.option_defaults()->group("Running");
   add_choice(command, "--device", context_.device, detail::names_of(Device{}),
@@ -81,7 +91,10 @@ Invocation::Invocation(CLI::App& command, LibraryOptions options, std::stop_toke
       ->type_name("DIR")
       ->check(CLI::ExistingDirectory.description(""));
   command.add_flag("--explain", explain_, "Print the plan, and run nothing");
-  command.add_flag("--stats", stats_, "Rows, device and time per step, on stderr");
+  command
+      .add_flag("--stats{text}", stats_,
+                "Rows, device and time per step, on stderr; or --stats=json")
+      ->check(CLI::IsMember({"text", "json"}).description(""));
   command.add_flag("--quiet", quiet_, "No progress bar");
 }
 
@@ -94,7 +107,7 @@ Input Invocation::open(const std::string& path,
 void Invocation::run(const std::function<std::shared_ptr<Rows>(const Context&)>& call) {
   const auto start = std::chrono::steady_clock::now();
   read_.temp_dir = context_.temp_dir;
-  context_.count_unmatched = stats_;
+  context_.count_unmatched = !stats_.empty();
   const bool rows_to_terminal = output_ == "-" && !count_ && !explain_ && isatty(STDOUT_FILENO);
   if (rows_to_terminal && (write_.format == Format::parquet || write_.format == Format::arrow)) {
     throw Error(ErrorKind::wrong_call, "that format is not text. Give -o FILE, or a pipe");
@@ -110,9 +123,13 @@ void Invocation::run(const std::function<std::shared_ptr<Rows>(const Context&)>&
   }
   context_.notice = [&bar](const std::string& note) {
     bar.wipe();
-    std::cerr << "tenon: " << printable(note) << '\n';
+    print_notice(note);
   };
   const std::shared_ptr<Rows> rows = call(context_);
+  std::vector<std::string> columns;
+  for (const auto& input : inputs_)
+    std::ranges::copy(input.second.schema()->field_names(), std::back_inserter(columns));
+  require_typed_columns(read_, columns);
   if (explain_) return print_lines(rows->explain());
 
   std::string answer;
@@ -126,7 +143,8 @@ void Invocation::run(const std::function<std::shared_ptr<Rows>(const Context&)>&
   bar.wipe();
   print(answer);
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  if (stats_) std::cerr << describe_stats(rows->stats(), taken.count());
+  if (!stats_.empty())
+    std::cerr << (stats_ == "json" ? stats_as_json : describe_stats)(rows->stats(), taken.count());
 }
 
 }  // namespace tenon::cli

@@ -53,7 +53,7 @@ class Invocation {
   std::string output_ = "-";
   bool count_ = false;
   bool explain_ = false;
-  bool stats_ = false;
+  std::string stats_;
   bool quiet_ = false;
   std::map<std::string, Input> inputs_;
 };

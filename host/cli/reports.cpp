@@ -91,8 +91,35 @@ std::string describe_stats(const Stats& stats, double seconds) {
     columns[1].cells.push_back(with_commas(step.rows));
     columns[2].cells.push_back(in_seconds(step.seconds));
   }
-  return aligned(columns) + counted(stats.result_rows, "row") + " in " + in_seconds(seconds) +
-         " on " + stats.device + ", " + counted(stats.threads, "thread") + "\n";
+  std::string text = aligned(columns);
+  if (stats.unmatched)
+    text += "unmatched: " + with_commas(stats.unmatched->left) + " left, " +
+            with_commas(stats.unmatched->right) + " right\n";
+  if (stats.spilled_bytes > 0)
+    text += "spilled: " + with_commas((stats.spilled_bytes >> 20) + 1) + " MB\n";
+  return text + counted(stats.result_rows, "row") + " in " + in_seconds(seconds) + " on " +
+         stats.device + ", " + counted(stats.threads, "thread") + "\n";
+}
+
+std::string stats_as_json(const Stats& stats, double seconds) {
+  const auto quoted = [](std::string_view text) {
+    std::string json;
+    detail::append_json_string(json, text);
+    return json;
+  };
+  std::ostringstream json;
+  json << R"({"rows":)" << stats.result_rows << R"(,"seconds":)" << seconds << R"(,"device":)"
+       << quoted(stats.device) << R"(,"threads":)" << stats.threads << R"(,"spilled_bytes":)"
+       << stats.spilled_bytes;
+  if (stats.unmatched)
+    json << R"(,"unmatched":{"left":)" << stats.unmatched->left << R"(,"right":)"
+         << stats.unmatched->right << '}';
+  json << R"(,"steps":[)";
+  for (const char* comma = ""; const Stats::Step& step : stats.steps)
+    json << std::exchange(comma, ",") << R"({"name":)" << quoted(step.name) << R"(,"rows":)"
+         << step.rows << R"(,"seconds":)" << step.seconds << '}';
+  json << "]}\n";
+  return std::move(json).str();
 }
 
 }  // namespace tenon::cli

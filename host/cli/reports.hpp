@@ -14,5 +14,6 @@ std::string describe_devices(const Devices& devices);
 std::string describe_stats(const Stats& stats, double seconds);
 /// Such as "1,234,567".
 std::string with_commas(std::uint64_t number);
+std::string stats_as_json(const Stats& stats, double seconds);
 
 }  // namespace tenon::cli

@@ -20,10 +20,6 @@ Task pieces_from(std::uint64_t first, std::uint64_t count, const Piece& piece) {
   }};
 }
 
-PlacedConsumer placeless(const Consumer& consume) {
-  return [&consume](Batches block, std::uint64_t) { return consume(std::move(block)); };
-}
-
 }  // namespace
 
 Task in_pieces(std::uint64_t count, std::function<Step(std::uint64_t)> piece) {
@@ -38,10 +34,6 @@ Flow::Flow(Task root, const Workers& workers, bool ordered, std::optional<std::u
 }
 
 void Flow::drain(BlockSize size, const Consumer& consume) {
-  drain_placed(size, placeless(consume));
-}
-
-void Flow::drain_placed(BlockSize size, const PlacedConsumer& consume) {
   on_workers([&] {
     while (consume_block(size, consume)) {
     }
@@ -49,7 +41,7 @@ void Flow::drain_placed(BlockSize size, const PlacedConsumer& consume) {
 }
 
 void Flow::advance(BlockSize size, const Consumer& consume) {
-  on_workers([&] { consume_block(size, placeless(consume)); });
+  on_workers([&] { consume_block(size, consume); });
 }
 
 // A worker waits only for one that is at work, so the flow ends however few threads turn up.
@@ -66,7 +58,7 @@ void Flow::on_workers(const std::function<void()>& work) {
   if (failure_) std::rethrow_exception(failure_);
 }
 
-bool Flow::consume_block(BlockSize size, const PlacedConsumer& consume) {
+bool Flow::consume_block(BlockSize size, const Consumer& consume) {
   Lock lock(mutex_);
   Batches block = take_block(size, lock);
   if (block.empty()) return false;
@@ -102,9 +94,11 @@ Batches Flow::take_block(BlockSize size, Lock& lock) {
   Batches block;
   for (BlockSize taken{0, 0}; !failure_ && !ready_.empty() && !taken.reaches(size);) {
     Node& node = ready_.front();
-    const std::int64_t rows = std::min(node.rows->num_rows(), size.rows - taken.rows);
-    const bool whole = rows == node.rows->num_rows();
-    const std::int64_t bytes = whole ? node.bytes : node.bytes / node.rows->num_rows() * rows;
+    const std::int64_t length = node.rows->num_rows();
+    const bool mere_count = node.rows->num_columns() == 0;
+    const std::int64_t rows = mere_count ? length : std::min(length, size.rows - taken.rows);
+    const bool whole = rows == length;
+    const std::int64_t bytes = whole ? node.bytes : node.bytes / length * rows;
     taken = {taken.rows + rows, taken.bytes + bytes};
     ready_size_ = {ready_size_.rows - rows, ready_size_.bytes - bytes};
     block.push_back(whole ? node.rows : node.rows->Slice(0, rows));

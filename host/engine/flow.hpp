@@ -44,9 +44,7 @@ Task in_pieces(std::uint64_t count, std::function<Step(std::uint64_t)> piece);
 
 /// Takes a block, on any worker. What it returns runs alone, in the blocks' order.
 using Commit = std::function<void()>;
-using Consumer = std::function<Commit(Batches)>;
-/// Is also told how many rows came before the block.
-using PlacedConsumer = std::function<Commit(Batches, std::uint64_t)>;
+using Consumer = std::function<Commit(Batches block, std::uint64_t rows_before)>;
 
 class Flow {
  public:
@@ -56,11 +54,11 @@ class Flow {
   /// Consumes all that remains, in blocks of at most `size.rows`. A failure is thrown, by this call
   /// and by every later one.
   void drain(BlockSize size, const Consumer& consume);
-  void drain_placed(BlockSize size, const PlacedConsumer& consume);
   /// Consumes at most one block a worker, and none only at the end.
   void advance(BlockSize size, const Consumer& consume);
   /// What is left of the limit.
   std::uint64_t rows_allowed() const { return rows_allowed_; }
+  std::uint64_t rows_taken() const { return rows_taken_; }
 
  private:
   struct Node {
@@ -74,7 +72,7 @@ class Flow {
   using Lock = std::unique_lock<std::mutex>;
 
   void on_workers(const std::function<void()>& work);
-  bool consume_block(BlockSize size, const PlacedConsumer& consume);
+  bool consume_block(BlockSize size, const Consumer& consume);
   Batches take_block(BlockSize size, Lock& lock);
   Place earliest_free();
   Place run(Place node, Lock& lock);

@@ -109,7 +109,7 @@ Task merge_on(const std::shared_ptr<Merging>& merging) {
 }  // namespace
 
 void pour(Phases phases, Store& store, Run& run) {
-  const auto stow = [&](const Batches& block) -> Commit {
+  const auto stow = [&](const Batches& block, std::uint64_t) -> Commit {
     std::vector<Store::ChunkPtr> chunks;
     for (const BatchPtr& batch : block)
       chunks.push_back(run.timed("spill", batch->num_rows(), [&] { return store.stow(batch); }));

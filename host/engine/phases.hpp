@@ -13,13 +13,15 @@ namespace tenon::detail {
 /// all that follows from them have ended. In between it runs outside any task, so it may use every
 /// worker, and its locals outlive the tasks that it yields.
 ///
-/// Yield a named task or a call's result: g++ 12 destroys a braced temporary there twice.
+/// Yield a name or a plain call: there g++ 12 destroys braced temporaries twice, and evaluates both
+/// arms of `?:`.
 class Phases {
  public:
   struct promise_type {
     std::optional<Task> task;
     std::unique_ptr<Phases> inner;
 
+    promise_type() = default;  // an aggregate would be made from the coroutine's arguments
     Phases get_return_object() { return Phases(Handle::from_promise(*this)); }
     std::suspend_always initial_suspend() const noexcept { return {}; }
     std::suspend_always final_suspend() const noexcept { return {}; }

@@ -10,7 +10,7 @@ namespace {
 
 template <class Container>
 Consumer appending_to(Container& container) {
-  return [&container](Batches block) -> Commit {
+  return [&container](Batches block, std::uint64_t) -> Commit {
     return [&container, block = std::move(block)] {
       container.insert(container.end(), block.begin(), block.end());
     };
@@ -58,9 +58,9 @@ void Result::with_flows(bool count_only, const std::function<bool(Flow&)>& use) 
 }
 
 Consumer Result::reporting(Consumer consume) {
-  return [this, consume = std::move(consume)](Batches block) {
+  return [this, consume = std::move(consume)](Batches block, std::uint64_t rows_before) {
     run_.report(0, rows_in(block));
-    return consume(std::move(block));
+    return consume(std::move(block), rows_before);
   };
 }
 
@@ -90,10 +90,17 @@ void Result::drain(const Consumer& consume, std::optional<std::int64_t> block_ro
       block_rows ? BlockSize{*block_rows, std::max(limits.block_bytes,
                                                    limits.piece_bytes / 8 / run_.workers().count())}
                  : BlockSize{limits.block_rows, limits.block_bytes};
+  std::uint64_t earlier = 0;
   with_flows(false, [&](Flow& flow) {
-    if (!unread_.empty()) consume({unread_.begin(), unread_.end()})();
+    const Batches waiting(unread_.begin(), unread_.end());
     unread_.clear();
-    flow.drain(size, reporting(consume));
+    if (!waiting.empty()) consume(waiting, 0)();
+    earlier += rows_in(waiting);
+    const std::uint64_t taken = flow.rows_taken();
+    flow.drain(size, reporting([&](Batches block, std::uint64_t rows_before) {
+                 return consume(std::move(block), earlier + rows_before - taken);
+               }));
+    earlier += flow.rows_taken() - taken;
     return true;
   });
 }
@@ -107,8 +114,9 @@ std::shared_ptr<arrow::Table> Result::to_table() {
 std::uint64_t Result::count() {
   with_flows(true, [](Flow&) { return false; });
   std::uint64_t rows = 0;
-  drain(
-      [&](const Batches& block) -> Commit { return [&, more = rows_in(block)] { rows += more; }; });
+  drain([&](const Batches& block, std::uint64_t) -> Commit {
+    return [&, more = rows_in(block)] { rows += more; };
+  });
   return rows;
 }
 

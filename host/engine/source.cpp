@@ -115,7 +115,36 @@ class StreamSource final : public Source, public std::enable_shared_from_this<St
   bool consumed_ = false;
 };
 
+/// Edits to get from one name to the other, where case is free.
+std::size_t name_distance(std::string_view a, std::string_view b) {
+  const auto same = [](unsigned char x, unsigned char y) {
+    return std::tolower(x) == std::tolower(y);
+  };
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : a) {
+    for (std::size_t j = 1, diagonal = row[0]++; j < row.size(); ++j)
+      diagonal = std::exchange(
+          row[j], std::min({row[j] + 1, row[j - 1] + 1, diagonal + !same(c, b[j - 1])}));
+  }
+  return row.back();
+}
+
 }  // namespace
+
+std::string suggestion(const std::vector<std::string>& names, std::string_view wrong) {
+  constexpr std::size_t longest = 200;
+  const std::string* nearest = nullptr;
+  std::size_t least = std::min(wrong.size(), 2 + (wrong.size() + 1) / 4);
+  for (const std::string& name : names) {
+    if (std::max(name.size(), wrong.size()) > longest) continue;
+    if (const std::size_t edits = name_distance(wrong, name); edits < least) {
+      least = edits;
+      nearest = &name;
+    }
+  }
+  return nearest ? " Did you mean " + quote(*nearest) + "?" : "";
+}
 
 ColumnList all_columns(const arrow::Schema& schema) {
   ColumnList columns(schema.num_fields());
@@ -146,8 +175,9 @@ int find_column(const std::vector<std::string>& names, const std::string& name,
   for (std::size_t i = 0; i < std::min(names.size(), most_listed); ++i) {
     listed.append(i ? ", " : "").append(names[i]);
   }
-  throw Error(ErrorKind::wrong_call, owner + " has no column " + quote(name) + ". It has: " +
-                                         listed + (names.size() > most_listed ? ", ..." : ""));
+  throw Error(ErrorKind::wrong_call, owner + " has no column " + quote(name) + "." +
+                                         suggestion(names, name) + " It has: " + listed +
+                                         (names.size() > most_listed ? ", ..." : ""));
 }
 
 }  // namespace tenon::detail

@@ -55,8 +55,13 @@ class Source {
   /// In row order.
   virtual std::vector<Split> splits(const ScanRequest& request) = 0;
 
-  /// The same rows, with a column whose type was guessed from text left as that text; else null.
-  virtual std::shared_ptr<Source> with_raw_text(int /*column*/) const { return nullptr; }
+  /// The same rows, with a column whose type was guessed from text read as `type`, if every value
+  /// fits that exactly; else null.
+  virtual std::shared_ptr<Source> with_type(int /*column*/, const TypePtr& /*type*/) const {
+    return nullptr;
+  }
+  /// Why a column that looks like dates was left as text, if it was.
+  virtual std::string doubt(int /*column*/) const { return {}; }
 
   /// Makes a stream hold one more batch, and so learn more of its extent. A stream that is held
   /// whole can be scanned again.
@@ -68,6 +73,8 @@ using SourcePtr = std::shared_ptr<Source>;
 SourcePtr table_source(std::shared_ptr<arrow::Table> table);
 SourcePtr stream_source(std::shared_ptr<arrow::RecordBatchReader> reader, std::string name);
 
+/// " Did you mean ...?", or nothing if no name is near.
+std::string suggestion(const std::vector<std::string>& names, std::string_view wrong);
 /// The index of the one column called `name`; otherwise a wrong call that names `owner`.
 int find_column(const std::vector<std::string>& names, const std::string& name,
                 const std::string& owner);

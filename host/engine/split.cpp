@@ -130,7 +130,7 @@ std::vector<StorePtr> split(Source& source, const ColumnList& read, const std::v
       std::min(limits.block_rows, limits.batch_rows * (1 + plan.pieces / 4));
   Flow(scan_task(source, scan, run, [](const Batches& one) { return Step{one.front()}; }),
        run.workers(), true)
-      .drain_placed({block_rows, limits.block_bytes}, scatter);
+      .drain({block_rows, limits.block_bytes}, scatter);
   for (const StorePtr& store : stores) run.expect_to_read(store->rows());
   return stores;
 }

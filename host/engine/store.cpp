@@ -11,6 +11,8 @@
 
 namespace tenon::detail {
 
+constexpr int any_depth = 1000;
+
 struct Store::Chunk {
   SchemaPtr schema;
   std::int64_t rows = 0;
@@ -35,6 +37,7 @@ struct Store::Chunk {
     if (batch) return batch;
     auto options = arrow::ipc::IpcReadOptions::Defaults();
     options.use_threads = false;
+    options.max_recursion_depth = any_depth;
     const auto reader = unwrap(arrow::ipc::RecordBatchStreamReader::Open(
         std::make_shared<arrow::io::BufferReader>(file->read(offset, length)), options));
     arrow::ArrayVector columns = unwrap(reader->Next())->columns();
@@ -80,6 +83,7 @@ BufferPtr serialized(const arrow::RecordBatch& batch, std::int64_t bytes) {
   auto options = arrow::ipc::IpcWriteOptions::Defaults();
   options.use_threads = false;
   options.allow_64bit = true;
+  options.max_recursion_depth = any_depth;
   const auto out = unwrap(arrow::io::BufferOutputStream::Create(bytes + bytes / 8 + 4096));
   const auto writer = unwrap(arrow::ipc::MakeStreamWriter(out, batch.schema(), options));
   check(writer->WriteRecordBatch(

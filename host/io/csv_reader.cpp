@@ -1,33 +1,102 @@
 // Arrow splits the fields. The file is read twice: whole for its types, and then as it is joined.
+#include <arrow/builder.h>
 #include <arrow/csv/reader.h>
-#include <arrow/io/memory.h>
+#include <arrow/io/transform.h>
+
+#include <mutex>
 
 #include "host/engine/sizes.hpp"
+#include "host/io/csv_dialect.hpp"
+#include "host/io/file_limits.hpp"
 #include "host/io/readers.hpp"
 #include "host/io/text_types.hpp"
 
 namespace tenon::detail {
 namespace {
 
-const arrow::StringArray& as_strings(const ArrayPtr& array) {
-  return static_cast<const arrow::StringArray&>(*array);
+ArrayPtr without_leading_space(const ArrayPtr& column) {
+  arrow::StringBuilder shorter;
+  for (const arrow::StringArray values(column->data()); auto value : values) {
+    if (value && value->starts_with(' ')) value->remove_prefix(1);
+    check(value && !value->empty() ? shorter.Append(*value) : shorter.AppendNull());
+  }
+  return unwrap(shorter.Finish());
 }
 
-/// Arrow cannot count the columns of a lone line that does not end.
-FilePtr with_a_line_end(FilePtr file) {
-  if (unwrap(file->GetSize()) >= arrow::csv::ReadOptions::Defaults().block_size) return file;
-  const std::string text = unwrap(file->ReadAt(0, unwrap(file->GetSize())))->ToString();
-  return arrow::io::BufferReader::FromString(text + '\n');
-}
+/// What a pass over the body leaves behind. Arrow reads ahead on a thread of its own.
+struct Trace {
+  std::mutex mutex;
+  char last_visible = 0;
+  std::string complaint;
+};
 
 class CsvReader final : public FileReader {
  public:
-  CsvReader(FilePtr file, char delimiter)
-      : file_(with_a_line_end(std::move(file))), delimiter_(delimiter) {
-    constexpr std::int32_t longest_line = 1 << 29;
-    while (true) {
-      try {
-        find_columns();
+  CsvReader(FilePtr file, char usual_delimiter, const ReadOptions& options)
+      : file_(std::move(file)), nulls_(options.nulls) {
+    nulls_.emplace_back();
+    file_.settle_encoding(
+        [&] {
+          dialect_ = CsvDialect::of(file_, options.delimiter, usual_delimiter);
+          find_block_size_and_columns(options);
+        },
+        options.notice);
+    for (const std::string& line : dialect_.title)
+      options.notice("the line " + quote(line) + " above the header was taken for a title");
+  }
+
+  SchemaPtr schema() const override {
+    arrow::FieldVector fields;
+    for (const Column& column : columns_)
+      fields.push_back(arrow::field(dialect_.names[column.place], column.text.type));
+    return arrow::schema(std::move(fields));
+  }
+  std::int64_t rows() const override { return rows_; }
+  std::int64_t bytes(int column) const override { return columns_[column].bytes; }
+  std::string doubt(int column) const override { return columns_[column].text.doubt; }
+
+  std::vector<Split> splits(const ScanRequest& request) const override {
+    const SchemaPtr kept =
+        unwrap(unwrap(arrow::RecordBatch::MakeEmpty(schema()))->SelectColumns(request.columns))
+            ->schema();
+    return {lazily([this, kept, columns = request.columns]() -> NextBatch {
+      return [=, this,
+              next = read_text(places_of(columns), std::make_shared<Trace>())]() -> BatchPtr {
+        const BatchPtr text = next();
+        if (!text) return nullptr;
+        arrow::ArrayVector arrays;
+        for (int i = 0; i < text->num_columns(); ++i)
+          arrays.push_back(about("column " + quote(kept->field(i)->name()),
+                                 [&] { return columns_[columns[i]].text.parse(text->column(i)); }));
+        return arrow::RecordBatch::Make(kept, text->num_rows(), std::move(arrays));
+      };
+    })};
+  }
+
+  std::unique_ptr<FileReader> with_type(int column, const TypePtr& type) const override {
+    const TextColumnType& own = columns_[column].text;
+    if (!own.guessed) return nullptr;
+    if (type->id() != arrow::Type::STRING) {
+      const NextBatch next = read_text(places_of({column}), std::make_shared<Trace>());
+      while (const BatchPtr text = next()) {
+        if (!own.fits(text->column(0), type)) return nullptr;
+      }
+    }
+    auto copy = std::make_unique<CsvReader>(*this);
+    copy->columns_[column].text = {type, own.spelling};
+    return copy;
+  }
+
+ private:
+  struct Column {
+    int place;
+    std::int64_t bytes;
+    TextColumnType text;
+  };
+
+  void find_block_size_and_columns(const ReadOptions& options) {
+    for (;; block_bytes_ *= 8) try {
+        find_columns(options);
         return;
       } catch (const Error& error) {
         // Arrow's word for a line that is longer than a block.
@@ -35,113 +104,118 @@ class CsvReader final : public FileReader {
         if (block_bytes_ == longest_line)
           throw Error(ErrorKind::limit,
                       "a line is longer than 512 MiB, or a quote is never closed");
-        block_bytes_ *= 8;
       }
-    }
   }
 
-  SchemaPtr schema() const override { return schema_; }
-  std::int64_t rows() const override { return rows_; }
-  std::int64_t bytes(int column) const override { return bytes_[column]; }
+  void find_columns(const ReadOptions& options) {
+    const std::vector<std::string>& names = dialect_.names;
+    arrow::StringBuilder header;
+    check(header.AppendValues(names));
+    check(unwrap(header.Finish())->ValidateFull());
 
-  std::vector<Split> splits(const ScanRequest& request) const override {
-    return {lazily([this, columns = request.columns]() -> NextBatch {
-      return [=, this, next = read_text(columns), header_rows = 1]() mutable {
-        const BatchPtr text = next();
-        return text ? typed(*text->Slice(std::exchange(header_rows, 0)), columns) : nullptr;
-      };
-    })};
-  }
-
-  std::unique_ptr<FileReader> with_raw_text(int column) const override {
-    auto copy = std::make_unique<CsvReader>(*this);
-    copy->schema_ =
-        unwrap(schema_->SetField(column, schema_->field(column)->WithType(arrow::utf8())));
-    return copy;
-  }
-
- private:
-  void find_columns() {
-    const NextBatch next = read_text({});
-    BatchPtr last = next();
-    if (!last || last->num_rows() == 0) throw Error(ErrorKind::bad_data, "it has no header");
-    const arrow::ArrayVector header = last->columns();
-
-    std::vector<TypeGuess> guesses(header.size());
+    std::vector<TypeGuess> guesses(names.size(), {options, dialect_.delimiter == ';'});
+    std::vector<std::int64_t> bytes(names.size());
+    const auto trace = std::make_shared<Trace>();
+    const NextBatch next = read_text({}, trace);
+    bool ends_with_line_break = false;
     rows_ = 0;
-    bytes_.assign(header.size(), 0);
-    for (BatchPtr batch = last->Slice(1); batch; batch = next()) {
-      if (batch->num_rows() > 0) last = batch;
-      rows_ += batch->num_rows();
-      for (int i = 0; i < batch->num_columns(); ++i) {
-        guesses[i].observe(as_strings(batch->column(i)));
-        bytes_[i] += byte_size(*batch->column_data(i), 0, batch->num_rows());
+ while (const BatchPtr batch = next()) {
+ rows_ += batch->num_rows();
+      for (int i = 0; i < batch->num_columns() && batch->num_rows() > 0; ++i) {
+        const arrow::StringArray values(batch->column_data(i));
+        guesses[i].observe(values);
+        bytes[i] += byte_size(*values.data(), 0, values.length());
+        ends_with_line_break = values.GetView(values.length() - 1).ends_with('\n');
       }
     }
-    require_closed_quote(as_strings(last->columns().back()).GetView(last->num_rows() - 1));
-    arrow::FieldVector fields;
-    for (std::size_t i = 0; i < header.size(); ++i) {
-      fields.push_back(arrow::field(as_strings(header[i]).GetString(0), guesses[i].type()));
+    // Arrow lets an open quote take the rest of the file, to which a line break was added.
+    if (ends_with_line_break && trace->last_visible != '"')
+      throw Error(ErrorKind::bad_data,
+                  "a quote in row " + std::to_string(rows_ + 1) + " is never closed");
+
+    const std::vector<TextColumnType> types = TypeGuess::settle(guesses, names, options);
+    columns_.clear();
+    for (int i = 0; i < std::ssize(names); ++i) {
+      // A spreadsheet saves the empty columns that were once touched.
+      if (!names[i].empty() || types[i].type->id() != arrow::Type::NA)
+        columns_.push_back({i, bytes[i], types[i]});
     }
-    schema_ = arrow::schema(std::move(fields));
   }
 
-  /// Arrow lets an open quote take the rest of the file as its field.
-  void require_closed_quote(std::string_view last_field) const {
-    if (last_field.find_first_of("\r\n") == std::string_view::npos) return;
-    const std::int64_t size = unwrap(file_->GetSize());
-    const std::int64_t length = std::min<std::int64_t>(size, 4096);
-    const std::string tail = unwrap(file_->ReadAt(size - length, length))->ToString();
-    const std::size_t end = tail.find_last_not_of("\r\n");
-    if (end != std::string::npos && tail[end] == '"') return;
-    throw Error(ErrorKind::bad_data,
-                "a quote in row " + std::to_string(rows_ + 1) + " is never closed");
+  ColumnList places_of(ColumnList columns) const {
+    for (int& column : columns) column = columns_[column].place;
+    return columns;
   }
 
-  /// Every field as text, the header's too: columns go by number, as names may repeat.
-  NextBatch read_text(const ColumnList& columns) const {
+  /// The body, and then one more line break, without which Arrow refuses an empty one.
+  StreamPtr open_body(const std::shared_ptr<Trace>& trace) const {
+    return std::make_shared<arrow::io::TransformInputStream>(
+        file_.open(dialect_.body_offset),
+        [trace, ended = false](const BufferPtr& bytes) mutable -> arrow::Result<BufferPtr> {
+          const std::string_view visible = trimmed(std::string_view(*bytes), "\r\n");
+          const std::scoped_lock lock(trace->mutex);
+          if (!visible.empty()) trace->last_visible = visible.back();
+          return bytes->size() > 0 || std::exchange(ended, true) ? bytes
+                                                                 : arrow::Buffer::FromString("\n");
+        });
+  }
+
+  /// Every field as text. Columns go by number, as names may repeat.
+  NextBatch read_text(const ColumnList& places, const std::shared_ptr<Trace>& trace) const {
     auto read = arrow::csv::ReadOptions::Defaults();
     read.use_threads = false;
     read.block_size = block_bytes_;
-    read.autogenerate_column_names = true;
+    for (std::size_t i = 0; i < dialect_.names.size(); ++i)
+      read.column_names.push_back(std::to_string(i));
     auto parse = arrow::csv::ParseOptions::Defaults();
-    parse.delimiter = delimiter_;
+    parse.delimiter = dialect_.delimiter;
     parse.newlines_in_values = true;
+    parse.invalid_row_handler = [trace](const arrow::csv::InvalidRow& row) {
+      if (trimmed(row.text, " \t\x1A").empty()) return arrow::csv::InvalidRowResult::Skip;
+      const std::scoped_lock lock(trace->mutex);
+      trace->complaint = "row " + std::to_string(row.number + 1) + " has " +
+                         std::to_string(row.actual_columns) + " fields, and the header has " +
+                         std::to_string(row.expected_columns) + ": " +
+                         quote(row.text.substr(0, 100));
+      return arrow::csv::InvalidRowResult::Error;
+    };
     auto convert = arrow::csv::ConvertOptions::Defaults();
     convert.default_column_type = arrow::utf8();
-    convert.null_values = {""};
+    convert.null_values = nulls_;
     convert.strings_can_be_null = true;
     convert.quoted_strings_can_be_null = false;
-    for (const int column : columns)
-      convert.include_columns.push_back(std::string("f").append(std::to_string(column)));
-    const auto reader = unwrap(arrow::csv::StreamingReader::Make(
-        arrow::io::default_io_context(), from_start(file_), read, parse, convert));
-    return [reader] { return unwrap(reader->Next()); };
+    for (const int place : places) convert.include_columns.push_back(std::to_string(place));
+
+    const auto explained = [trace](auto result) {
+      const std::scoped_lock lock(trace->mutex);
+      if (!result.ok() && !trace->complaint.empty())
+        throw Error(ErrorKind::bad_data, trace->complaint);
+      return unwrap(std::move(result));
+    };
+    const auto reader = explained(arrow::csv::StreamingReader::Make(
+        arrow::io::default_io_context(), open_body(trace), read, parse, convert));
+    return [reader, explained, spaced = dialect_.spaced] {
+      BatchPtr batch = explained(reader->Next());
+      if (!batch || !spaced) return batch;
+      arrow::ArrayVector columns = batch->columns();
+      std::ranges::transform(columns, columns.begin(), without_leading_space);
+      return arrow::RecordBatch::Make(batch->schema(), batch->num_rows(), std::move(columns));
+    };
   }
 
-  BatchPtr typed(const arrow::RecordBatch& text, const ColumnList& columns) const {
-    arrow::FieldVector fields;
-    arrow::ArrayVector arrays;
-    for (int i = 0; i < text.num_columns(); ++i) {
-      fields.push_back(schema_->field(columns[i]));
-      arrays.push_back(parse_as(text.column(i), fields.back()->type()));
-    }
-    return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), text.num_rows(),
-                                    std::move(arrays));
-  }
-
-  FilePtr file_;
-  char delimiter_;
+  TextFile file_;
+  std::vector<std::string> nulls_;
+  CsvDialect dialect_;
   std::int32_t block_bytes_ = 1 << 20;
-  SchemaPtr schema_;
+  std::vector<Column> columns_;
   std::int64_t rows_ = 0;
-  std::vector<std::int64_t> bytes_;
 };
 
 }  // namespace
 
-std::unique_ptr<FileReader> csv_reader(FilePtr file, char delimiter) {
-  return std::make_unique<CsvReader>(std::move(file), delimiter);
+std::unique_ptr<FileReader> csv_reader(FilePtr file, char usual_delimiter,
+                                       const ReadOptions& options) {
+  return std::make_unique<CsvReader>(std::move(file), usual_delimiter, options);
 }
 
 }  // namespace tenon::detail

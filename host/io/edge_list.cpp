@@ -29,7 +29,6 @@ std::size_t append_fields(std::string_view line, std::string& csv) {
 BufferPtr edge_list_as_csv(std::string_view text) {
   std::string csv;
   std::size_t columns = 0;
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   for (std::size_t number = 1; !text.empty(); ++number) {
     const std::string_view line(
         text.begin(), std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }));

@@ -11,9 +11,14 @@ namespace tenon::detail {
 
 inline constexpr const char* known_extensions = ".parquet, .csv, .tsv, .jsonl or .arrow";
 
-inline std::optional<Format> format_of_extension(const std::filesystem::path& path) {
+inline std::string extension_of(const std::filesystem::path& path) {
   std::string name = path.extension();
   std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+  return name;
+}
+
+inline std::optional<Format> format_of_extension(const std::filesystem::path& path) {
+  const std::string name = extension_of(path);
   if (name == ".parquet" || name == ".pq") return Format::parquet;
   if (name == ".csv") return Format::csv;
   if (name == ".tsv") return Format::tsv;

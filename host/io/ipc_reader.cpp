@@ -42,7 +42,7 @@ class IpcReader final : public FileReader {
       rows_ = unwrap(reader->CountRows());
       return;
     }
-    const Reader reader = read_stream(from_start(file_), {});
+    const Reader reader = read_stream(stream_of(file_), {});
     schema_ = reader->schema();
     while (const BatchPtr batch = unwrap(reader->Next())) rows_ += batch->num_rows();
   }
@@ -56,8 +56,7 @@ class IpcReader final : public FileReader {
   std::vector<Split> splits(const ScanRequest& request) const override {
     return {lazily([this, columns = request.columns]() -> NextBatch {
       if (is_stream_) {
-        return
-            [reader = read_stream(from_start(file_), columns)] { return unwrap(reader->Next()); };
+        return [reader = read_stream(stream_of(file_), columns)] { return unwrap(reader->Next()); };
       }
       const auto reader =
           unwrap(arrow::ipc::RecordBatchFileReader::Open(file_, options_for(columns)));

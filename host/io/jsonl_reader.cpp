@@ -10,13 +10,15 @@
 #include <map>
 #include <unordered_set>
 
+#include "host/io/file_limits.hpp"
+#include "host/io/json_fields.hpp"
 #include "host/io/readers.hpp"
 #include "host/io/text_types.hpp"
 
 namespace tenon::detail {
 namespace {
 
-constexpr std::int64_t block_bytes = 1 << 20;
+constexpr std::size_t block_bytes = 1 << 20;
 
 struct Block {
   std::int64_t offset;
@@ -83,75 +85,120 @@ void refuse_rounded_integers(const arrow::RecordBatch& batch, std::string_view j
   }
 }
 
+/// Adds to `unread` until it has about a block of whole lines, and takes those. Empty at the end.
+std::string next_lines(arrow::io::InputStream& input, std::string& unread) {
+  while (unread.size() <= longest_line) {
+    const std::string more = read_up_to(input, block_bytes);
+    const std::size_t end = more.size() < block_bytes ? more.size() : more.rfind('\n') + 1;
+    if (end > 0 || more.empty())
+      return std::exchange(unread, more.substr(end)).append(more, 0, end);
+    unread += more;
+  }
+  throw Error(ErrorKind::limit, "a line is longer than 512 MiB");
+}
+
 class JsonlReader final : public FileReader {
  public:
-  explicit JsonlReader(FilePtr file) : file_(std::move(file)), size_(unwrap(file_->GetSize())) {
-    std::map<std::string, TypeGuess> guesses;
-    for (Block block{0, 0, 1}; block.offset < size_; block.offset += block.size) {
-      const BufferPtr lines = lines_from(block.offset);
-      block.size = lines->size();
-      if (std::string_view(*lines).find_first_not_of(" \t\r\n") != std::string_view::npos) {
-        about(subject(block), [&] { observe(lines, guesses); });
-        blocks_.push_back(block);
-      }
-      block.first_line += std::ranges::count(std::string_view(*lines), '\n');
-    }
-    if (blocks_.empty()) throw Error(ErrorKind::bad_data, "it is empty");
-
-    arrow::FieldVector fields = stored_->fields();
-    for (auto& field : fields) {
-      const TypeGuess& guess = guesses[field->name()];
-      if (arrow::is_temporal(guess.type()->id()) && !guess.saw_missing())
-        field = field->WithType(guess.type());
-    }
-    schema_ = arrow::schema(std::move(fields));
+  JsonlReader(FilePtr file, const ReadOptions& options) : file_(std::move(file)) {
+    file_.settle_encoding(
+        [&] {
+          // A field that turns out to be mixed changes how the blocks before it read.
+          while (!find_columns(options)) {
+          }
+        },
+        options.notice);
   }
 
-  SchemaPtr schema() const override { return schema_; }
+  SchemaPtr schema() const override {
+    arrow::FieldVector fields = stored_->fields();
+    for (std::size_t i = 0; i < fields.size(); ++i) fields[i] = fields[i]->WithType(types_[i].type);
+    return arrow::schema(std::move(fields));
+  }
   std::int64_t rows() const override { return rows_; }
-  std::int64_t bytes(int /*column*/) const override { return size_ / schema_->num_fields(); }
+  std::int64_t bytes(int /*column*/) const override {
+    return (blocks_.back().offset + blocks_.back().size) / stored_->num_fields();
+  }
 
   std::vector<Split> splits(const ScanRequest& request) const override {
-    const auto per_split = static_cast<std::size_t>(
-        request.split_rows * std::ssize(blocks_) / std::max<std::int64_t>(rows_, 1) + 1);
+    const std::size_t per_split =
+        file_.seekable()
+            ? request.split_rows * blocks_.size() / std::max<std::int64_t>(rows_, 1) + 1
+            : blocks_.size();
     std::vector<Split> splits;
     for (std::size_t first = 0; first < blocks_.size(); first += per_split) {
       const std::size_t end = std::min(first + per_split, blocks_.size());
-      splits.push_back({[this, end, columns = request.columns, next = first]() mutable -> BatchPtr {
-        if (next == end) return nullptr;
-        const Block& block = blocks_[next++];
-        return about(subject(block), [&] { return read(block, columns); });
-      }});
+      splits.push_back(lazily([=, this, columns = request.columns]() -> NextBatch {
+        return [=, this, input = file_.open(blocks_[first].offset),
+                next = first]() mutable -> BatchPtr {
+          if (next == end) return nullptr;
+          const Block& block = blocks_[next++];
+          return about(subject(block),
+                       [&] { return read(prepared(read_up_to(*input, block.size)), columns); });
+        };
+      }));
     }
     return splits;
   }
 
-  std::unique_ptr<FileReader> with_raw_text(int column) const override {
+  std::string doubt(int column) const override { return types_[column].doubt; }
+
+  std::unique_ptr<FileReader> with_type(int column, const TypePtr& type) const override {
+    if (!types_[column].guessed || !type->Equals(stored_->field(column)->type())) return nullptr;
     auto copy = std::make_unique<JsonlReader>(*this);
-    copy->schema_ = unwrap(schema_->SetField(column, stored_->field(column)));
+    copy->types_[column] = {type};
     return copy;
   }
 
  private:
+  using Guesses = std::map<std::string, TypeGuess>;
+
   static std::string subject(const Block& block) {
     return "at or after line " + std::to_string(block.first_line);
   }
 
-  /// About a block of whole lines, and at least one.
-  BufferPtr lines_from(std::int64_t offset) const {
-    for (std::int64_t bytes = block_bytes; bytes < std::numeric_limits<std::int32_t>::max();
-         bytes *= 2) {
-      BufferPtr text = unwrap(file_->ReadAt(offset, std::min(bytes, size_ - offset)));
-      if (offset + bytes >= size_) return text;
-      const std::size_t end = std::string_view(*text).rfind('\n');
-      if (end != std::string_view::npos) {
-        return arrow::SliceBuffer(text, 0, static_cast<std::int64_t>(end + 1));
-      }
-    }
-    throw Error(ErrorKind::limit, "it has a line longer than 1 GiB");
+  BufferPtr prepared(std::string lines) const {
+    return arrow::Buffer::FromString(mixed_.any() ? mixed_.as_strings(lines) : std::move(lines));
   }
 
-  void observe(const BufferPtr& lines, std::map<std::string, TypeGuess>& guesses) {
+  /// False if it must be called again.
+  bool find_columns(const ReadOptions& options) {
+    blocks_.clear();
+    stored_ = arrow::schema(arrow::FieldVector{});
+    rows_ = 0;
+    Guesses guesses;
+    bool stale = false;
+    const StreamPtr input = file_.open();
+    std::string unread;
+    Block block{0, 0, 1};
+    for (std::string lines; !(lines = next_lines(*input, unread)).empty();
+         block.offset += block.size) {
+      block.size = std::ssize(lines);
+      blocks_.push_back(block);
+      block.first_line += std::ranges::count(lines, '\n');
+      about(subject(blocks_.back()), [&] {
+        mixed_.observe(lines);
+        stale |= mixed_.found_more();
+        if (!stale) observe(prepared(std::move(lines)), guesses, options);
+      });
+    }
+    if (stale) return false;
+    if (stored_->num_fields() == 0) throw Error(ErrorKind::bad_data, "it is empty");
+
+    types_.clear();
+    for (const auto& field : stored_->fields()) {
+      const TypeGuess& guess = guesses.try_emplace(field->name(), options, false).first->second;
+      const TextColumnType text = TypeGuess::settle({guess}, {field->name()}, options)[0];
+      const bool is_time = arrow::is_temporal(text.type->id()) && !guess.saw_missing();
+      types_.push_back(
+          is_time || !text.guessed ? text : TextColumnType{field->type(), {}, true, text.doubt});
+    }
+    return true;
+  }
+
+  void observe(const BufferPtr& lines, Guesses& guesses, const ReadOptions& options) {
+    if (is_blank_block(lines)) return;
+    const std::array<std::int64_t, 2> bounds = {0, lines->size()};
+    check(arrow::LargeStringArray(1, arrow::Buffer::Wrap(bounds.data(), 2), lines).ValidateUTF8());
     BatchPtr batch = parse(lines, nullptr);
     const SchemaPtr stored = arrow::schema(times_as_text(batch->schema()->fields()));
     if (!stored->Equals(batch->schema())) batch = parse(lines, stored);
@@ -162,37 +209,45 @@ class JsonlReader final : public FileReader {
     rows_ += batch->num_rows();
     for (int i = 0; i < batch->num_columns(); ++i) {
       if (batch->column(i)->type_id() != arrow::Type::STRING) continue;
-      guesses[batch->column_name(i)].observe(
-          static_cast<const arrow::StringArray&>(*batch->column(i)));
+      guesses.try_emplace(batch->column_name(i), options, false)
+          .first->second.observe(arrow::StringArray(batch->column_data(i)));
     }
   }
 
-  BatchPtr read(const Block& block, const ColumnList& columns) const {
-    const BufferPtr lines = unwrap(file_->ReadAt(block.offset, block.size));
+  static bool is_blank_block(const BufferPtr& lines) {
+    return trimmed(std::string_view(*lines), " \t\r\n").empty();
+  }
+
+  BatchPtr read(const BufferPtr& lines, const ColumnList& columns) const {
     arrow::FieldVector stored;
     for (const int column : columns) stored.push_back(stored_->field(column));
-    BatchPtr batch = parse(lines, arrow::schema(stored));
+    BatchPtr batch = is_blank_block(lines)
+                         ? unwrap(arrow::RecordBatch::MakeEmpty(arrow::schema(stored)))
+                         : parse(lines, arrow::schema(stored));
     refuse_rounded_integers(*batch, std::string_view(*lines));
     for (int i = 0; i < batch->num_columns(); ++i) {
-      const auto& field = schema_->field(columns[i]);
-      if (field->Equals(stored[i])) continue;
-      batch = unwrap(batch->SetColumn(i, field, parse_as(batch->column(i), field->type())));
+      const TextColumnType& text = types_[columns[i]];
+      const ArrayPtr values = batch->column(i);
+      if (text.type->Equals(values->type())) continue;
+      batch = unwrap(batch->SetColumn(
+          i, stored[i]->WithType(text.type),
+          values->type_id() == arrow::Type::STRING ? text.parse(values) : cast(values, text.type)));
     }
     return batch;
   }
 
-  FilePtr file_;
-  std::int64_t size_;
+  TextFile file_;
+  MixedFields mixed_;
   std::vector<Block> blocks_;
-  SchemaPtr stored_ = arrow::schema(arrow::FieldVector{});  // as parsed: times are still text
-  SchemaPtr schema_;
+  SchemaPtr stored_;  // as parsed: times are still text
+  std::vector<TextColumnType> types_;
   std::int64_t rows_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<FileReader> jsonl_reader(FilePtr file) {
-  return std::make_unique<JsonlReader>(std::move(file));
+std::unique_ptr<FileReader> jsonl_reader(FilePtr file, const ReadOptions& options) {
+  return std::make_unique<JsonlReader>(std::move(file), options);
 }
 
 }  // namespace tenon::detail

@@ -14,12 +14,12 @@ namespace fs = std::filesystem;
 constexpr mode_t new_file_mode = 0666;  // less the umask
 constexpr const char* own_descriptors = "/proc/self/fd/";
 
+}  // namespace
+
 fs::path hidden_name_beside(const fs::path& path) {
   std::random_device random;
   return path.parent_path() / (".tenon-" + std::to_string(random()) + std::to_string(random()));
 }
-
-}  // namespace
 
 OutputFile::OutputFile(const fs::path& path) {
   if (path == "-") {
@@ -55,7 +55,7 @@ OutputFile::~OutputFile() {
   if (!hidden_.empty()) unlink(hidden_.c_str());
 }
 
-void OutputFile::commit() {
+void OutputFile::commit_as(const fs::path& target) {
   if (!in_place() && hidden_.empty()) {
     // A link cannot replace a file, so it goes by way of a name of its own.
     const fs::path name = hidden_name_beside(target_);
@@ -64,7 +64,7 @@ void OutputFile::commit() {
     hidden_ = name;
   }
   system_call(close(file_.release()));  // a network file system reports a full disk only here
-  if (!in_place()) system_call(rename(hidden_.c_str(), target_.c_str()));
+  if (!in_place()) system_call(rename(hidden_.c_str(), target.c_str()));
   hidden_.clear();
 }
 

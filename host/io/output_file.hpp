@@ -6,6 +6,8 @@
 
 namespace tenon::detail {
 
+std::filesystem::path hidden_name_beside(const std::filesystem::path& path);
+
 /// A file that appears whole, at `commit`, or not at all.
 ///
 /// It is written without a name, so even a killed process leaves nothing. A file system that cannot
@@ -20,7 +22,9 @@ class OutputFile {
 
   int descriptor() const { return file_.get(); }
   bool in_place() const { return target_.empty(); }
-  void commit();
+  void commit() { commit_as(target_); }
+  /// Under another name on the same file system.
+  void commit_as(const std::filesystem::path& target);
 
  private:
   std::filesystem::path target_;

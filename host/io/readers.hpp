@@ -1,13 +1,11 @@
 // A Source for each file format. `open` puts the file's name on what they throw.
 #pragma once
 
-#include <arrow/io/interfaces.h>
-
 #include "host/engine/source.hpp"
+#include "host/io/text_file.hpp"
+#include "tenon/files.hpp"
 
 namespace tenon::detail {
-
-using FilePtr = std::shared_ptr<arrow::io::RandomAccessFile>;
 
 /// What differs between formats.
 class FileReader {
@@ -20,12 +18,18 @@ class FileReader {
   /// The reader outlives the splits.
   virtual std::vector<Split> splits(const ScanRequest& request) const = 0;
   /// See `Source`.
-  virtual std::unique_ptr<FileReader> with_raw_text(int /*column*/) const { return nullptr; }
+  virtual std::unique_ptr<FileReader> with_type(int /*column*/, const TypePtr& /*type*/) const {
+    return nullptr;
+  }
+  virtual std::string doubt(int /*column*/) const { return {}; }
 };
 
 std::unique_ptr<FileReader> parquet_reader(FilePtr file);
-std::unique_ptr<FileReader> csv_reader(FilePtr file, char delimiter);
-std::unique_ptr<FileReader> jsonl_reader(FilePtr file);
+std::unique_ptr<FileReader> avro_reader(const FilePtr& file);
+/// `options.notice` is set.
+std::unique_ptr<FileReader> csv_reader(FilePtr file, char usual_delimiter,
+                                       const ReadOptions& options);
+std::unique_ptr<FileReader> jsonl_reader(FilePtr file, const ReadOptions& options);
 /// Of either form of Arrow IPC: the file, or the stream.
 std::unique_ptr<FileReader> ipc_reader(FilePtr file);
 std::shared_ptr<arrow::RecordBatchReader> ipc_stream(
@@ -33,12 +37,8 @@ std::shared_ptr<arrow::RecordBatchReader> ipc_stream(
 
 inline constexpr std::string_view parquet_magic = "PAR1";
 inline constexpr std::string_view ipc_file_magic = "ARROW1";
+inline constexpr std::string_view avro_magic = "Obj\x01";
 inline constexpr std::string_view ipc_stream_magic = "\xFF\xFF\xFF\xFF";
-
-/// Reads a file from its start, without moving any shared position.
-inline std::shared_ptr<arrow::io::InputStream> from_start(const FilePtr& file) {
-  return unwrap(arrow::io::RandomAccessFile::GetStream(file, 0, unwrap(file->GetSize())));
-}
 
 /// A split that calls `open` when it is first read, so that waiting splits hold nothing.
 inline Split lazily(std::function<NextBatch()> open, std::optional<std::int64_t> first_row = {}) {

@@ -1,5 +1,6 @@
 #include "host/io/text_types.hpp"
 
+#include <arrow/builder.h>
 #include <arrow/util/value_parsing.h>
 
 #include <algorithm>
@@ -7,7 +8,9 @@
 #include <cmath>
 #include <limits>
 
+#include "host/engine/key_types.hpp"
 #include "host/engine/memory.hpp"
+#include "host/engine/text.hpp"
 
 namespace tenon::detail {
 namespace {
@@ -28,6 +31,7 @@ enum Trait : unsigned {
   nanoseconds = 1U << 11,
   past_nanoseconds = 1U << 12,
   text = 1U << 13,
+  respelt = 1U << 14,
 };
 
 bool is_any(std::string_view value, std::initializer_list<std::string_view> words) {
@@ -35,7 +39,6 @@ bool is_any(std::string_view value, std::initializer_list<std::string_view> word
 }
 
 bool is_missing(std::string_view value) { return is_any(value, {"", "NA", "NULL"}); }
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 template <class Number>
 bool parses(std::string_view value, Number& number) {
@@ -94,25 +97,18 @@ unsigned traits_of(std::string_view value) {
   return time ? time : text;
 }
 
-}  // namespace
-
-void TypeGuess::observe(const arrow::StringArray& values) {
-  for (std::int64_t row = 0; row < values.length() && !(seen_ & text); ++row) {
-    if (values.IsValid(row)) seen_ |= traits_of(values.GetView(row));
-  }
-}
-
-TypePtr TypeGuess::type() const {
+/// The null type while there has been no value.
+TypePtr type_with(unsigned seen) {
   const auto only = [&](unsigned needed, unsigned allowed) {
-    return (seen_ & needed) != 0 && (seen_ & ~(needed | allowed | missing)) == 0;
+    return (seen & needed) != 0 && (seen & ~(needed | allowed | missing | respelt)) == 0;
   };
-  if (seen_ == 0) return arrow::null();
+  if (seen == 0) return arrow::null();
   if (only(boolean, 0)) return arrow::boolean();
   if (only(integer, negative | past_double)) return arrow::int64();
   if (only(integer, past_double | past_int64)) return arrow::uint64();
   if (only(integer | real, negative | not_finite)) return arrow::float64();
   if (only(date, past_nanoseconds)) return arrow::date32();
-  const bool fine = (seen_ & nanoseconds) != 0;
+  const bool fine = (seen & nanoseconds) != 0;
   const auto unit = fine ? arrow::TimeUnit::NANO : arrow::TimeUnit::MICRO;
   const unsigned span = fine ? nanoseconds : past_nanoseconds;
   if (only(local_time, date | span)) return arrow::timestamp(unit);
@@ -120,11 +116,15 @@ TypePtr TypeGuess::type() const {
   return arrow::utf8();
 }
 
-bool TypeGuess::saw_missing() const { return (seen_ & missing) != 0; }
+ArrayPtr respelt_values(const arrow::StringArray& values, const Spelling& spelling) {
+  arrow::StringBuilder plain;
+  std::string scratch;
+  for (const auto value : values)
+    check(value ? plain.Append(respell(*value, spelling, scratch)) : plain.AppendNull());
+  return unwrap(plain.Finish());
+}
 
-ArrayPtr parse_as(const ArrayPtr& values, const TypePtr& type) {
-  if (type->id() == arrow::Type::STRING) return values;
-  if (type->id() == arrow::Type::NA) return std::make_shared<arrow::NullArray>(values->length());
+ArrayPtr parse_plain(const ArrayPtr& values, const TypePtr& type) {
   const auto& strings = static_cast<const arrow::StringArray&>(*values);
   const Vector<std::uint8_t> valid(
       arrow::bit_util::BytesForBits(values->offset() + values->length()));
@@ -137,6 +137,95 @@ ArrayPtr parse_as(const ArrayPtr& values, const TypePtr& type) {
   present->buffers[0] = valid.buffer();
   present->null_count = arrow::kUnknownNullCount;
   return cast(arrow::MakeArray(present), type);
+}
+
+}  // namespace
+
+ArrayPtr TextColumnType::parse(const ArrayPtr& values) const {
+  if (family_of(type) == Family::bytes) return cast(values, type);
+  if (type->id() == arrow::Type::NA) return std::make_shared<arrow::NullArray>(values->length());
+  return parse_plain(
+      spelling ? respelt_values(arrow::StringArray(values->data()), *spelling) : values, type);
+}
+
+bool TextColumnType::fits(const ArrayPtr& values, const TypePtr& other) const try {
+  const ArrayPtr parsed = TextColumnType{other, spelling}.parse(values);
+  // What was guessed to be text has digits to lose, as 007 has.
+  if (is_text(type->id())) return to_text(parsed)->Equals(cast(values, arrow::large_utf8()));
+  return cast(parsed, type)->ApproxEquals(parse(values));
+} catch (const Error&) {
+  return false;
+}
+
+TypeGuess::TypeGuess(const ReadOptions& options, bool either_mark) {
+  for (const int i : {0, 1}) {
+    spellings_[i] = {options.decimal_mark.value_or(either_mark ? ".,"[i] : '\0'),
+                     options.date_order.value_or(i ? DateOrder::day_first : DateOrder::month_first),
+                     options.date_order.has_value()};
+  }
+}
+
+void TypeGuess::observe(const arrow::StringArray& values) {
+  std::array<std::string, 2> scratch;
+  for (std::int64_t row = 0; row < values.length() && !(seen_[0] & seen_[1] & text); ++row) {
+    if (values.IsNull(row)) continue;
+    const std::string_view value = values.GetView(row);
+    if (const unsigned plain = traits_of(value);
+        !(plain & text) && !(plain & real && spellings_[1].decimal_mark == ',')) {
+      for (unsigned& seen : seen_) seen |= plain;
+      continue;
+    }
+    const std::array forms = {respell(value, spellings_[0], scratch[0]),
+                              respell(value, spellings_[1], scratch[1])};
+    for (const int i : {0, 1}) seen_[i] |= traits_of(forms[i]) | (forms[i] == value ? 0U : respelt);
+    if (two_faced_.empty() && forms[0] != forms[1]) two_faced_ = value;
+  }
+}
+
+bool TypeGuess::saw_missing() const { return (seen_[0] & missing) != 0; }
+
+std::vector<TextColumnType> TypeGuess::settle(const std::vector<TypeGuess>& guesses,
+                                              const std::vector<std::string>& names,
+                                              const ReadOptions& options) {
+  // Each is a set of the two spellings, as bits.
+  const auto possible = [](const TypeGuess& guess) {
+    return !is_text(type_with(guess.seen_[0])->id()) +
+           2 * !is_text(type_with(guess.seen_[1])->id());
+  };
+  const auto has_dates = [](const TypeGuess& guess) {
+    return ((guess.seen_[0] | guess.seen_[1]) & (date | local_time | zoned_time)) != 0;
+  };
+  std::array<int, 2> shown = {0, 0};  // by numbers, and by dates
+  for (const TypeGuess& guess : guesses) shown[has_dates(guess)] |= possible(guess) % 3;
+
+  std::vector<TextColumnType> types;
+  for (const TypeGuess& guess : guesses) {
+    const std::string& name = names[types.size()];
+    int choice = possible(guess);
+    std::string doubt;
+    if (choice == 3 && !guess.two_faced_.empty()) {
+      choice = shown[has_dates(guess)] % 3;
+      if (choice == 0) {
+        doubt = "column " + quote(name) + " has values such as " + guess.two_faced_ +
+                ", which can be read in two ways. Say which with " +
+                (has_dates(guess) ? "--date-order dmy or mdy" : "--decimal point or comma");
+      }
+    }
+    const unsigned seen = guess.seen_[choice == 2];
+    const Spelling spelling = guess.spellings_[choice == 2];
+    const auto given = options.types.find(name);
+    if (given == options.types.end()) {
+      types.push_back({choice ? type_with(seen) : arrow::utf8(),
+                       seen & respelt ? std::optional(spelling) : std::nullopt, true, doubt});
+      continue;
+    }
+    if (!given->second)
+      throw Error(ErrorKind::wrong_call, "the type for column " + quote(name) + " is null");
+    if (!doubt.empty() && family_of(given->second) != Family::bytes)
+      throw Error(ErrorKind::wrong_call, doubt);
+    types.push_back({given->second, spelling, false});
+  }
+  return types;
 }
 
 }  // namespace tenon::detail

@@ -2,23 +2,46 @@
 // and passes large ids through a double; this one sees every value and loses no digit.
 #pragma once
 
+#include <array>
+
 #include "host/engine/common.hpp"
+#include "host/io/spelling.hpp"
 
 namespace tenon::detail {
 
+/// How a column's text becomes values.
+struct TextColumnType {
+  TypePtr type;
+  std::optional<Spelling> spelling = {};  ///< none if every value is plain already
+  bool guessed = true;
+  std::string doubt = {};  ///< see `Source`
+
+  /// Outside text, `NA` and `NULL` are null.
+  ArrayPtr parse(const ArrayPtr& text) const;
+  /// Whether `text` can be read as `other` with nothing lost or gained.
+  bool fits(const ArrayPtr& text, const TypePtr& other) const;
+};
+
+/// It follows two spellings at once: a decimal point with the month first, and a decimal comma with
+/// the day first. Options make them alike.
 class TypeGuess {
  public:
+  /// Numbers are plain unless `either_mark` is set, or the options name one.
+  TypeGuess(const ReadOptions& options, bool either_mark);
+
   void observe(const arrow::StringArray& values);
-  /// The null type while there has been no value.
-  TypePtr type() const;
   /// Whether a value was `NA`, `NULL` or empty.
   bool saw_missing() const;
 
- private:
-  unsigned seen_ = 0;
-};
+  /// The types of a file's columns. One that could be read in both ways follows those that cannot.
+  static std::vector<TextColumnType> settle(const std::vector<TypeGuess>& guesses,
+                                            const std::vector<std::string>& names,
+                                            const ReadOptions& options);
 
-/// `values` as the type guessed for them. Outside text, `NA` and `NULL` are null.
-ArrayPtr parse_as(const ArrayPtr& values, const TypePtr& type);
+ private:
+  std::array<Spelling, 2> spellings_;
+  std::array<unsigned, 2> seen_ = {0, 0};
+  std::string two_faced_;  // a value that the two read differently
+};
 
 }  // namespace tenon::detail

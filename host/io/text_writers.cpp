@@ -2,6 +2,7 @@
 // and its CSV writer refuses nested and binary columns.
 #include <algorithm>
 
+#include "host/engine/key_types.hpp"
 #include "host/engine/text.hpp"
 #include "host/io/writers.hpp"
 
@@ -10,13 +11,17 @@ namespace {
 
 class CsvWriter final : public Writer {
  public:
-  CsvWriter(Output& out, const arrow::Schema& schema, char delimiter)
+  CsvWriter(Output& out, const arrow::Schema& schema, char delimiter, bool spreadsheet)
       : out_(out), delimiter_(delimiter) {
     for (const auto& field : schema.fields()) {
       if (!header_.empty()) header_ += delimiter_;
-      append_field(header_, field->name());
+      append_field(header_, field->name(), spreadsheet);
+      const Family family = family_of(field->type());
+      defused_.push_back(spreadsheet && family != Family::integer && family != Family::floating &&
+                         family != Family::decimal);
     }
     header_ += '\n';
+    if (spreadsheet) header_.insert(0, "\xEF\xBB\xBF");
   }
 
   Commit encode(Batches block) override {
@@ -35,9 +40,14 @@ class CsvWriter final : public Writer {
   void write_header() { check(out_.Write(std::exchange(header_, {}))); }
 
   /// Null is an empty field, so the empty string is quoted.
-  void append_field(std::string& line, std::string_view value) const {
-    const auto special = [this](char c) {
-      return c == delimiter_ || c == '"' || c == '\n' || c == '\r';
+  void append_field(std::string& line, std::string_view value, bool defuse = false) const {
+    if (defuse && !value.empty() &&
+        std::string_view("=+-@\t\r").find(value[0]) != std::string_view::npos)
+      return append_field(line, std::string("'").append(value));
+    // A spreadsheet may split at a semicolon or tab, whatever we wrote.
+    const auto special = [this, defuse](char c) {
+      return c == delimiter_ || c == '"' || c == '\n' || c == '\r' ||
+             (defuse && (c == ';' || c == ',' || c == '\t'));
     };
     if (!value.empty() && std::ranges::none_of(value, special)) {
       line += value;
@@ -54,7 +64,7 @@ class CsvWriter final : public Writer {
     for (std::int64_t row = 0; row < batch.num_rows(); ++row) {
       for (const Text& column : columns) {
         if (column->IsValid(row)) {
-          append_field(lines, column->GetView(row));
+          append_field(lines, column->GetView(row), defused_[&column - columns.data()]);
         } else if (columns.size() == 1) {
           append_field(lines, "");  // readers skip a blank line, and the row would be lost
         }
@@ -66,6 +76,7 @@ class CsvWriter final : public Writer {
   Output& out_;
   char delimiter_;
   std::string header_;
+  std::vector<bool> defused_;  // for each column
 };
 
 class JsonlWriter final : public Writer {
@@ -89,8 +100,9 @@ class JsonlWriter final : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> csv_writer(Output& out, const arrow::Schema& schema, char delimiter) {
-  return std::make_unique<CsvWriter>(out, schema, delimiter);
+std::unique_ptr<Writer> csv_writer(Output& out, const arrow::Schema& schema, char delimiter,
+                                   bool spreadsheet) {
+  return std::make_unique<CsvWriter>(out, schema, delimiter, spreadsheet);
 }
 
 std::unique_ptr<Writer> jsonl_writer(Output& out) { return std::make_unique<JsonlWriter>(out); }

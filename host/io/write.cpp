@@ -1,57 +1,139 @@
 #include "host/engine/result.hpp"
 #include "host/io/formats.hpp"
-#include "host/io/output_file.hpp"
+#include "host/io/locate.hpp"
+#include "host/io/output_folder.hpp"
 #include "host/io/writers.hpp"
 
 namespace tenon::detail {
 namespace {
 
-Format format_for(const std::filesystem::path& path, const WriteOptions& options) {
-  std::optional<Format> format = options.format ? options.format : format_of_extension(path);
-  if (!format && path == "-") format = Format::csv;
-  if (!format) {
-    throw Error(ErrorKind::wrong_call, std::string("its format is unknown. Give --format, or end "
-                                                   "its name in ") +
-                                           known_extensions);
-  }
-  if (options.compression && format != Format::parquet) {
-    throw Error(ErrorKind::wrong_call, "--compression is for Parquet only");
-  }
+Format format_for(const std::filesystem::path& path, bool is_folder, const WriteOptions& options) {
+  if (is_address(path.native()))
+    throw Error(ErrorKind::wrong_call, "results go to local files. Write one, and copy it there");
+  std::optional<Format> format =
+      options.format ? options.format
+                     : format_of_extension(path.has_filename() ? path : path.parent_path());
+  if (!format && (is_folder || path == "-")) format = is_folder ? Format::parquet : Format::csv;
+  if (!format)
+    throw Error(ErrorKind::wrong_call,
+                std::string("its format is unknown. Give --format, or end its name in ") +
+                    known_extensions);
+  const auto require = [](bool holds, const char* rule) {
+    if (!holds) throw Error(ErrorKind::wrong_call, rule);
+  };
+  require(!options.compression || format == Format::parquet, "--compression is for Parquet only");
+  require(!options.row_group_rows || format == Format::parquet,
+          "--row-group-size is for Parquet only");
+  require(!options.spreadsheet || format == Format::csv || format == Format::tsv,
+          "--spreadsheet is for CSV and TSV only");
+  require(!options.part_rows || is_folder, "--part-rows is for a folder. End the path with /");
+  require(options.row_group_rows.value_or(1) > 0 && options.part_rows.value_or(1) > 0,
+          "a row group or part has at least one row");
   return *format;
 }
 
-void write_result(Result& result, const std::filesystem::path& path, const WriteOptions& options) {
-  const std::string subject = "cannot write " + (path == "-" ? "standard output" : path.string());
-  const Format format = about(subject, [&] { return format_for(path, options); });
-  OutputFile file = about(subject, [&] { return OutputFile(path); });
-  DescriptorWriter out(file.descriptor());
-  const SchemaPtr schema = result.schema();
-  const auto writer = about(subject, [&] {
-    switch (format) {
-      case Format::parquet:
-        return parquet_writer(out, schema, options.compression.value_or("snappy"));
-      case Format::csv: return csv_writer(out, *schema, ',');
-      case Format::tsv: return csv_writer(out, *schema, '\t');
-      case Format::jsonl: return jsonl_writer(out);
-      default: return ipc_writer(out, schema, file.in_place() || path.extension() == ".arrows");
-    }
-  });
+/// One file of a result.
+struct Sink {
+  explicit Sink(std::unique_ptr<OutputFile> opened) : file(std::move(opened)) {}
 
-  Run& run = result.run();
-  result.drain([&](Batches block) -> Commit {
-    const std::uint64_t rows = rows_in(block);
-    Commit append = run.timed("format", rows, [&] {
-      return about(subject, [&] { return writer->encode(std::move(block)); });
-    });
-    return [&, rows, append = std::move(append)] {
-      run.timed("write", rows, [&] { about(subject, std::cref(append)); });
+  std::unique_ptr<OutputFile> file;
+  DescriptorWriter out{file->descriptor()};
+  std::unique_ptr<Writer> writer = nullptr;
+};
+
+/// One file, or a folder of parts. A block goes to the part that its first row belongs in.
+class Destination {
+ public:
+  Destination(const std::filesystem::path& path, SchemaPtr schema, const WriteOptions& options)
+      : path_(path), schema_(std::move(schema)), options_(options) {
+    const bool in_parts =
+        path != "-" && !path.empty() && (!path.has_filename() || is_directory(path));
+    format_ = format_for(path, in_parts, options);
+    constexpr std::array extensions = {".parquet", ".csv", ".tsv", ".jsonl", ".arrow"};
+    if (in_parts) folder_.emplace(path, extensions.at(static_cast<std::size_t>(format_)));
+    sink_for(0);
+  }
+
+  Commit encode(Batches block, std::uint64_t rows_before) {
+    constexpr std::int64_t usual_part_rows = 1 << 23;
+    const std::uint64_t part =
+        folder_ ? rows_before / options_.part_rows.value_or(usual_part_rows) : 0;
+    return [this, part, append = sink_for(part).writer->encode(std::move(block))] {
+      finish_parts_before(part);
+      append();
     };
-  });
+  }
+
+  void finish() {
+    finish_parts_before(std::numeric_limits<std::uint64_t>::max());
+    if (folder_) folder_->commit();
+  }
+
+ private:
+  Sink& sink_for(std::uint64_t part) {
+    const std::scoped_lock lock(mutex_);
+    std::unique_ptr<Sink>& sink = sinks_[part];
+    if (sink) return *sink;
+    sink =
+        std::make_unique<Sink>(folder_ ? folder_->new_part() : std::make_unique<OutputFile>(path_));
+    sink->writer = writer_for(*sink);
+    return *sink;
+  }
+
+  std::unique_ptr<Writer> writer_for(Sink& sink) const {
+    switch (format_) {
+      case Format::parquet:
+        return parquet_writer(sink.out, schema_, options_.compression.value_or("snappy"));
+      case Format::csv: return csv_writer(sink.out, *schema_, ',', options_.spreadsheet);
+      case Format::tsv: return csv_writer(sink.out, *schema_, '\t', options_.spreadsheet);
+      case Format::jsonl: return jsonl_writer(sink.out);
+      default:
+        return ipc_writer(sink.out, schema_,
+                          sink.file->in_place() || path_.extension() == ".arrows");
+    }
+  }
+
+  void finish_parts_before(std::uint64_t part) {
+    const std::scoped_lock lock(mutex_);
+    for (auto first = sinks_.begin(); first != sinks_.end() && first->first < part;
+         first = sinks_.erase(first)) {
+      Sink& sink = *first->second;
+      sink.writer->finish();
+      folder_ ? folder_->add(std::move(sink.file)) : sink.file->commit();
+    }
+  }
+
+  std::filesystem::path path_;
+  SchemaPtr schema_;
+  WriteOptions options_;
+  Format format_;
+  std::optional<OutputFolder> folder_;
+  std::mutex mutex_;
+  std::map<std::uint64_t, std::unique_ptr<Sink>> sinks_;
+};
+
+void write_result(Result& result, const std::filesystem::path& path, const WriteOptions& options) {
+  const std::string subject =
+      "cannot write " + (path == "-" ? "standard output" : shown_name(path));
+  Destination destination =
+      about(subject, [&] { return Destination(path, result.schema(), options); });
+  Run& run = result.run();
+  std::optional<std::int64_t> block_rows = options.row_group_rows;
+  if (options.part_rows && *options.part_rows < block_rows.value_or(run.limits().block_rows))
+    block_rows = options.part_rows;
+  result.drain(
+      [&](Batches block, std::uint64_t rows_before) -> Commit {
+        const std::uint64_t rows = rows_in(block);
+        Commit append = run.timed("format", rows, [&] {
+          return about(subject, [&] { return destination.encode(std::move(block), rows_before); });
+        });
+        return [&, rows, append = std::move(append)] {
+          run.timed("write", rows, [&] { about(subject, std::cref(append)); });
+        };
+      },
+      block_rows);
   run.workers().throw_if_stopped();
-  about(subject, [&] {
-    writer->finish();
-    file.commit();
-  });
+  about(subject, [&] { destination.finish(); });
 }
 
 }  // namespace

@@ -19,7 +19,8 @@ using Output = arrow::io::OutputStream;
 
 std::unique_ptr<Writer> parquet_writer(Output& out, SchemaPtr schema,
                                        const std::string& compression);
-std::unique_ptr<Writer> csv_writer(Output& out, const arrow::Schema& schema, char delimiter);
+std::unique_ptr<Writer> csv_writer(Output& out, const arrow::Schema& schema, char delimiter,
+                                   bool spreadsheet);
 std::unique_ptr<Writer> jsonl_writer(Output& out);
 std::unique_ptr<Writer> ipc_writer(Output& out, const SchemaPtr& schema, bool as_stream);
 

@@ -126,7 +126,9 @@ Phases JoinPieces::join_piece(Roles roles, int depth,
     co_yield split_and_join(std::move(roles), depth);
   } else {
     unmatched_.reset();
-    co_yield is_asof(job_) ? asof_in_blocks(std::move(roles)) : join_in_blocks(std::move(roles));
+    const auto in_blocks =
+        is_asof(job_) ? &JoinPieces::asof_in_blocks : &JoinPieces::join_in_blocks;
+    co_yield (this->*in_blocks)(std::move(roles));
   }
 }
 

@@ -24,6 +24,21 @@ Columns finish(const Side& side, std::vector<Flattener> parts, const ColumnList&
   return flat;
 }
 
+/// Where two columns cannot be compared, one from a text file may take the other's type.
+void reconcile(Side& left, int l, Side& right, int r) {
+  const TypePtr a = plain_type(left.field(l).type());
+  const TypePtr b = plain_type(right.field(r).type());
+  if (comparable(a, b)) return;
+  for (const std::string& doubt : {left.source->doubt(l), right.source->doubt(r)}) {
+    if (!doubt.empty()) throw Error(ErrorKind::wrong_call, doubt);
+  }
+  const auto takes = [](Side& side, int column, const TypePtr& type) {
+    return side.retype(column, is_text(type->id()) ? arrow::utf8() : type);
+  };
+  if (is_text(a->id()) && takes(right, r, a)) return;
+  if (!takes(left, l, b)) takes(right, r, a);
+}
+
 }  // namespace
 
 arrow::ArrayVector Columns::pick(const std::vector<int>& columns) const {
@@ -76,8 +91,10 @@ ColumnList Side::with_keys(ColumnList others) const {
   return others;
 }
 
-void Side::keep_text(int column) {
-  if (SourcePtr raw = source->with_raw_text(column)) source = std::move(raw);
+bool Side::retype(int column, const TypePtr& type) {
+  SourcePtr changed = source->with_type(column, type);
+  if (changed) source = changed;
+  return changed != nullptr;
 }
 
 void Side::hold(const Run& run) const {
@@ -123,14 +140,11 @@ Sides::Sides(const Input& left_input, const Input& right_input, const std::vecto
   for (const ColumnPair& key : on) {
     left.keys.push_back(left.column(key.left));
     right.keys.push_back(right.column(key.right));
-    const auto keep_text = [&](Side& side, const Side& other) {
-      const TypePtr& own = side.field(side.keys.back()).type();
-      const TypePtr& others = other.field(other.keys.back()).type();
-      if (!keys_as_text && (comparable(own, others) || !is_text(plain_type(others)->id()))) return;
-      side.keep_text(side.keys.back());
-    };
-    keep_text(left, right);
-    keep_text(right, left);
+    if (keys_as_text) {
+      for (Side* side : {&left, &right}) side->keep_text(side->keys.back());
+    } else {
+      reconcile(left, left.keys.back(), right, right.keys.back());
+    }
     const TypePtr& a = left.field(left.keys.back()).type();
     const TypePtr& b = right.field(right.keys.back()).type();
     if (keys_as_text || comparable(a, b)) continue;
@@ -160,6 +174,10 @@ void Sides::find_times(const ColumnPair& names) {
   const TypePtr& a = left.field(left.time).type();
   const TypePtr& b = right.field(right.time).type();
   if (is_time(a) && is_time(b) && comparable(a, b)) return;
+  for (const Side* side : {&left, &right}) {
+    if (const std::string doubt = side->source->doubt(side->time); !doubt.empty())
+      throw Error(ErrorKind::wrong_call, doubt);
+  }
   throw Error(ErrorKind::wrong_call,
               "cannot compare left time " + quote(names.left) + " (" + a->ToString() +
                   ") with right time " + quote(names.right) + " (" + b->ToString() +

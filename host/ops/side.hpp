@@ -38,8 +38,10 @@ struct Side {
   /// The keys, the time and `others`, each once.
   ColumnList with_keys(ColumnList others = {}) const;
 
+  /// See `Source::with_type`. False if nothing changed.
+  bool retype(int column, const TypePtr& type);
   /// Leaves a column of a text file unparsed.
-  void keep_text(int column);
+  void keep_text(int column) { retype(column, arrow::utf8()); }
   /// Makes a stream keep all its rows, so that it can be read more than once.
   void hold(const Run& run) const;
   /// `batches` have the columns `read`.

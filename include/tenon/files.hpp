@@ -1,8 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "tenon/error.hpp"
 #include "tenon/input.hpp"
@@ -12,12 +15,26 @@ namespace tenon {
 
 enum class Format { parquet, csv, tsv, jsonl, arrow };
 
+enum class DateOrder { day_first, month_first };
+
+/// All but `temp_dir` and `notice` override what is guessed from text.
 struct ReadOptions {
   /// Where piped text is held while its types are found. Empty means the system's folder.
   std::filesystem::path temp_dir = {};
+  std::optional<char> delimiter = {};
+  /// Fields that mean null in any column, as an empty one does.
+  std::vector<std::string> nulls = {};
+  /// By column name. A name that the input does not have is passed over.
+  std::map<std::string, std::shared_ptr<arrow::DataType>> types = {};
+  /// '.' or ','. The other may then group thousands.
+  std::optional<char> decimal_mark = {};
+  std::optional<DateOrder> date_order = {};
+  /// Told, during `open`, of what was guessed or skipped that a user should know.
+  std::function<void(const std::string&)> notice = {};
 };
 
-/// Opens a file in the format of its extension, or of its first bytes. "-" is standard input.
+/// Opens a file, a folder, a glob, or an s3:// or gs:// address of one. A file's format is that of
+/// its extension, or of its first bytes. "-" is standard input.
 Input open(const std::filesystem::path& path, const ReadOptions& options = {});
 
 /// As `open`, but a .txt or .edges file is a list of edges: ids apart by spaces, with # comments.
@@ -28,10 +45,17 @@ struct WriteOptions {
   std::optional<Format> format = {};
   /// For Parquet: snappy (the default), zstd, gzip, brotli, lz4 or none.
   std::optional<std::string> compression = {};
+  /// For Parquet: the most rows in a row group.
+  std::optional<std::int64_t> row_group_rows = {};
+  /// For a folder: about how many rows go in each file.
+  std::optional<std::int64_t> part_rows = {};
+  /// For CSV and TSV: marks the file as UTF-8, and puts ' before text that would run as a formula.
+  bool spreadsheet = false;
 };
 
-/// Writes the rows not yet read, encoding on every worker. "-" is standard output.
-/// A file appears whole or not at all, and a failure leaves an older one as it was.
+/// Writes the rows not yet read, encoding on every worker. "-" is standard output, and a folder, or
+/// a path that ends in "/", gets part files. Either appears whole or not at all, and a failure
+/// leaves an older one as it was.
 void write(Rows& rows, const std::filesystem::path& path, const WriteOptions& options = {});
 
 }  // namespace tenon

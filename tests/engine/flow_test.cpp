@@ -35,7 +35,7 @@ class Flow : public testing::Test {
   std::vector<std::int64_t> drained(Task root, bool ordered) const {
     std::vector<std::int64_t> numbers;
     detail::Flow(std::move(root), workers, ordered)
-        .drain({7, 1 << 20}, [&](const Batches& block) -> Commit {
+        .drain({7, 1 << 20}, [&](const Batches& block, std::uint64_t) -> Commit {
           return [&, pairs = pairs_in(unwrap(arrow::Table::FromRecordBatches(block)))] {
             for (const Pair& pair : pairs) numbers.push_back(pair.first);
           };
@@ -96,7 +96,7 @@ TEST_F(Flow, AFailureAnywhereEndsItOnAllWorkers) {
     };
     detail::Flow flow(in_pieces(1ULL << 60, [&](std::uint64_t) { return maybe_fail(0), row(0); }),
                       workers, true);
-    const auto consume = [&](const Batches&) -> Commit {
+    const auto consume = [&](const Batches&, std::uint64_t) -> Commit {
       return maybe_fail(1), [&] { maybe_fail(2); };
     };
     EXPECT_THAT([&] { flow.drain({3, 1 << 20}, consume); }, fails(ErrorKind::io, "planted"));
