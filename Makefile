@@ -1,5 +1,5 @@
 # Shortcuts over CMakePresets.json. Each installs what it needs.
-.PHONY: all full demo test sanitize lint format bench bundle clean
+.PHONY: all full demo test sanitize fuzz lint format bench bundle clean
 .NOTPARALLEL:
 
 JOBS ?= $(shell nproc)
@@ -25,8 +25,17 @@ test: full
 sanitize: ## the host tests under ASan and UBSan
 	@scripts/install-deps build test
 	cmake --preset sanitize
-	cmake --build build/sanitize --target tenon_tests tenon_command
+	cmake --build build/sanitize --target tenon_tests tenon_command tenon_fuzz
 	ctest --preset sanitize
+
+FUZZ_SECONDS ?= 300
+fuzz: ## what it finds goes in tests/fuzz/corpus, which the tests replay
+	@scripts/install-deps build test fuzz
+	cmake --preset fuzz
+	cmake --build build/fuzz --target tenon_fuzz
+	mkdir -p build/fuzz/corpus
+	ARROW_DEFAULT_MEMORY_POOL=system build/fuzz/tests/tenon_fuzz -max_total_time=$(FUZZ_SECONDS) \
+	  -timeout=10 -artifact_prefix=tests/fuzz/corpus/ build/fuzz/corpus tests/fuzz/corpus
 
 lint:
 	@scripts/install-deps build test lint

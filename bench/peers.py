@@ -81,17 +81,21 @@ def helper(*arguments: object) -> list[str]:
     return [sys.executable, str(HERE / "workloads.py"), *map(str, arguments)]
 
 
+def tenon_argv(command: Path, race: Race, folder: Path) -> list[str]:
+    argv = [str(command), *race.arguments.split(), *map(str, sorted(folder.glob("[lr]*.parquet")))]
+    argv += [] if race.count_only else ["-o", str(folder / "out.parquet")]
+    if "udj" in argv:
+        argv += ["--plugin", str(command.parent / "examples/libtenon_examples.so")]
+    return argv
+
+
 def run_tool(
     tool: str, race: Race, folder: Path, options: argparse.Namespace, score: Score
 ) -> None:
     out = folder / "out.parquet"
     if tool == "tenon":
-        argv = [str(options.command), *race.arguments.split()]
-        argv += map(str, sorted(folder.glob("[lr]*.parquet")))
+        argv = tenon_argv(options.command, race, folder)
         argv += ["--device", options.device, "--threads", str(options.threads)]
-        argv += [] if race.count_only else ["-o", str(out)]
-        if "udj" in argv:
-            argv += ["--plugin", str(options.command.parent / "examples/libtenon_examples.so")]
         answer, seconds, peak = run(argv, options.threads)
     else:
         query = helper("race", folder, race.name, tool, options.threads)

@@ -88,8 +88,7 @@ Invocation::Invocation(CLI::App& command, LibraryOptions options, std::stop_toke
   command
       .add_option("--temp-dir", context_.temp_dir,
                   "Where pieces and piped input wait (the system's folder)")
-      ->type_name("DIR")
-      ->check(CLI::ExistingDirectory.description(""));
+      ->type_name("DIR");
   command.add_flag("--explain", explain_, "Print the plan, and run nothing");
   command
       .add_flag("--stats{text}", stats_,

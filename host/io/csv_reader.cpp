@@ -119,8 +119,8 @@ class CsvReader final : public FileReader {
     const NextBatch next = read_text({}, trace);
     bool ends_with_line_break = false;
     rows_ = 0;
- while (const BatchPtr batch = next()) {
- rows_ += batch->num_rows();
+    while (const BatchPtr batch = next()) {
+      rows_ += batch->num_rows();
       for (int i = 0; i < batch->num_columns() && batch->num_rows() > 0; ++i) {
         const arrow::StringArray values(batch->column_data(i));
         guesses[i].observe(values);

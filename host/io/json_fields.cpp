@@ -37,8 +37,15 @@ void for_members(std::string_view json, Visit visit) {
   }
 }
 
-/// One bit, or none for null.
+constexpr unsigned number_kind = 16;
+/// As Python writes them, and we do. Arrow's parser takes them only as strings.
+constexpr unsigned not_finite_kind = number_kind | 32;
+
+bool is_mixed(unsigned kinds) { return std::popcount(kinds) > 1; }
+
+/// A bit for each kind, and none for null.
 unsigned kind_of_value(std::string_view value) {
+  if (value == "NaN" || value == "Infinity" || value == "-Infinity") return not_finite_kind;
   switch (value.empty() ? 'n' : value[0]) {
     case 'n': return 0;
     case '"': return 1;
@@ -46,7 +53,7 @@ unsigned kind_of_value(std::string_view value) {
     case 'f': return 2;
     case '{': return 4;
     case '[': return 8;
-    default: return 16;
+    default: return number_kind;
   }
 }
 
@@ -60,8 +67,13 @@ void MixedFields::observe(std::string_view lines) {
       require_columns(kinds_.size());
     }
     const unsigned before = std::exchange(field->second, field->second | kind_of_value(value));
-    if (before != field->second && std::has_single_bit(before)) found_more_ = any_ = true;
+    if (is_mixed(field->second) && !is_mixed(before)) found_more_ = any_ = true;
   });
+}
+
+bool MixedFields::has_only_numbers(std::string_view name) const {
+  const auto field = kinds_.find(name);
+  return field != kinds_.end() && field->second == not_finite_kind;
 }
 
 std::string MixedFields::as_strings(std::string_view lines) const {
@@ -69,8 +81,7 @@ std::string MixedFields::as_strings(std::string_view lines) const {
   const char* copied = lines.begin();
   for_members(lines, [&](std::string_view name, std::string_view value) {
     const auto field = kinds_.find(name);
-    if (kind_of_value(value) <= 1 || field == kinds_.end() || std::has_single_bit(field->second))
-      return;
+    if (kind_of_value(value) <= 1 || field == kinds_.end() || !is_mixed(field->second)) return;
     changed.append(std::exchange(copied, value.end()), value.begin());
     append_json_string(changed, value);
   });

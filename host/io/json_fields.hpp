@@ -16,6 +16,8 @@ class MixedFields {
   /// Whether `observe` has found one since the last call.
   bool found_more() { return std::exchange(found_more_, false); }
   bool any() const { return any_; }
+  /// Whether a field is among them only for a NaN or an infinity.
+  bool has_only_numbers(std::string_view name) const;
   /// The lines, with all values of those fields as strings.
   std::string as_strings(std::string_view lines) const;
 

@@ -189,8 +189,11 @@ class JsonlReader final : public FileReader {
       const TypeGuess& guess = guesses.try_emplace(field->name(), options, false).first->second;
       const TextColumnType text = TypeGuess::settle({guess}, {field->name()}, options)[0];
       const bool is_time = arrow::is_temporal(text.type->id()) && !guess.saw_missing();
-      types_.push_back(
-          is_time || !text.guessed ? text : TextColumnType{field->type(), {}, true, text.doubt});
+      const bool is_real =
+          arrow::is_floating(text.type->id()) && mixed_.has_only_numbers(field->name());
+      types_.push_back(is_time || is_real || !text.guessed
+                           ? text
+                           : TextColumnType{field->type(), {}, true, text.doubt});
     }
     return true;
   }

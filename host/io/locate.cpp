@@ -24,30 +24,37 @@ class ReopenedFile final : public arrow::io::RandomAccessFile {
       : system_(std::move(system)), info_(std::move(info)) {}
 
   using RandomAccessFile::ReadAt;
-  arrow::Result<std::int64_t> ReadAt(std::int64_t position, std::int64_t bytes, bool allow_short,
+  arrow::Result<std::int64_t> ReadAt(std::int64_t position, std::int64_t bytes,
                                      void* out) override {
     ARROW_ASSIGN_OR_RAISE(const FilePtr file, reopen());
-    return file->ReadAt(position, bytes, allow_short, out);
+    return file->ReadAt(position, bytes, out);
   }
-  arrow::Result<BufferPtr> ReadAt(std::int64_t position, std::int64_t bytes,
-                                  bool allow_short) override {
+  arrow::Result<BufferPtr> ReadAt(std::int64_t position, std::int64_t bytes) override {
     ARROW_ASSIGN_OR_RAISE(const FilePtr file, reopen());
-    return file->ReadAt(position, bytes, allow_short);
+    return file->ReadAt(position, bytes);
   }
   arrow::Result<std::int64_t> GetSize() override { return info_.size(); }
 
-  arrow::Result<std::int64_t> Read(std::int64_t, void*) override { return no_position(); }
-  arrow::Result<BufferPtr> Read(std::int64_t) override { return no_position(); }
-  arrow::Result<std::int64_t> Tell() const override { return no_position(); }
-  arrow::Status Seek(std::int64_t) override { return no_position(); }
+  // Arrow makes its other forms of ReadAt from these, under a lock.
+  arrow::Result<std::int64_t> Read(std::int64_t bytes, void* out) override {
+    ARROW_ASSIGN_OR_RAISE(const std::int64_t read, ReadAt(position_, bytes, out));
+    position_ += read;
+    return read;
+  }
+  arrow::Result<BufferPtr> Read(std::int64_t bytes) override {
+    ARROW_ASSIGN_OR_RAISE(const BufferPtr read, ReadAt(position_, bytes));
+    position_ += read->size();
+    return read;
+  }
+  arrow::Result<std::int64_t> Tell() const override { return position_; }
+  arrow::Status Seek(std::int64_t position) override {
+    position_ = position;
+    return arrow::Status::OK();
+  }
   arrow::Status Close() override { return arrow::Status::OK(); }
   bool closed() const override { return false; }
 
  private:
-  static arrow::Status no_position() {
-    return arrow::Status::NotImplemented("it is read only by offset");
-  }
-
   arrow::Result<FilePtr> reopen() const {
     ARROW_ASSIGN_OR_RAISE(const arrow::fs::FileInfo now, system_->GetFileInfo(info_.path()));
     if (now.size() != info_.size() || now.mtime() != info_.mtime())
@@ -57,6 +64,7 @@ class ReopenedFile final : public arrow::io::RandomAccessFile {
 
   FileSystemPtr system_;
   arrow::fs::FileInfo info_;
+  std::int64_t position_ = 0;
 };
 
 /// Arrow keeps each object store in a module beside its library, or else inside it. Loading one

@@ -166,7 +166,7 @@ class ManyFiles final : public FileReader {
         if (key == name) value = text ? &*text : nullptr;
       }
       check(value ? values.Append(*value) : values.AppendNull());
-}
+    }
     return unwrap(values.Finish());
   }
 

@@ -39,7 +39,7 @@ bool starts_in_any_case(std::string_view lower, std::string_view start) {
 bool respell_number(std::string_view value, char mark, std::string& plain) {
   Spelt text(value);
   plain.clear();
- if (text.skip("-")) plain += '-';
+  if (text.skip("-")) plain += '-';
   const std::string_view lead = text.digits();
   plain += lead;
   const std::string_view grouping = mark == ',' ? "." : ",";
@@ -116,8 +116,8 @@ bool respell_date(std::string_view value, const Spelling& spelling, std::string&
   if (month < 0 || day < 0 || !is_digit(year[0]) || (year.size() != 4 && !short_year)) return false;
 
   iso.clear();
- if (short_year) iso.append(year < "69" ? "20" : "19");
- iso.append(year);
+  if (short_year) iso.append(year < "69" ? "20" : "19");
+  iso.append(year);
   append_two_digits(iso, '-', month);
   append_two_digits(iso, '-', day);
   return text.rest().empty() ||

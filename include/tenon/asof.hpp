@@ -24,7 +24,7 @@ struct AsofOptions {
 };
 
 /// Gives each left row, in order, at most one right row with its key: the closest in time.
-/// Neither input need be sorted. The right one is held in memory, and the left streams past it.
+/// Neither input need be sorted. The right one is indexed, and the left streams past it.
 std::shared_ptr<Rows> asof(const Input& left, const Input& right, const AsofOptions& options,
                            const Context& context = {});
 

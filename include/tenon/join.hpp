@@ -42,8 +42,8 @@ struct JoinOptions {
 
 /// Joins two inputs on equal keys.
 ///
-/// The smaller input is held in memory and indexed, and the other streams past it; `keep_order`
-/// holds the right one. Options are checked here, and the work is done as the result is read.
+/// The smaller input is indexed, and the other streams past it; `keep_order`
+/// indexes the right one. Options are checked here, and the work is done as the result is read.
 std::shared_ptr<Rows> join(const Input& left, const Input& right, const JoinOptions& options,
                            const Context& context = {});
 

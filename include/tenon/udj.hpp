@@ -58,7 +58,7 @@ struct UdjFunction {
 };
 
 /// Groups both inputs by key, on the context's device, and calls the function for each key on CPU
-/// threads. The columns that it uses are held in memory. Its `setup` first runs in this call.
+/// threads. Only the columns that it uses are read. Its `setup` first runs in this call.
 std::shared_ptr<Rows> udj(const Input& left, const Input& right, const UdjFunction& function,
                           const UdjOptions& options, const Context& context = {});
 

@@ -1,6 +1,7 @@
 import os
 import subprocess
 
+import pyarrow as pa
 import pytest
 
 
@@ -20,7 +21,15 @@ class Tenon:
         return done
 
     def put(self, name, text):
-        (self.folder / name).write_text(text)
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+
+    def read(self, path, options=""):
+        """An input's rows, by way of a join that keeps them all."""
+        self.put("nothing.csv", "k\n")
+        line = f"join {path} nothing.csv --on k --how anti --keep-order --format arrow {options}"
+        return pa.ipc.open_stream(self(line).stdout).read_all()
 
 
 @pytest.fixture
