@@ -63,23 +63,19 @@ class OnDevice {
     const kernels::KeyRange range = kernels::find_key_range({build_.span()}, queue_);
     return kernels::with_code_type(range.domain, [&]<class Code>(Code) {
       const kernels::EqualRule<Code> rule{static_cast<Code>(range.domain)};
-      const auto sort = [&](const DeviceArray<std::int64_t>& keys) {
-        return sort_for(rule, kernels::encode_keys<Code>({keys.span()}, range, queue_), queue_);
+      const auto codes = [&](const DeviceArray<std::int64_t>& keys) {
+        return kernels::encode_keys<Code>({keys.span()}, range, queue_);
       };
-      kernels::Sorted<Code> build;
-      kernels::Sorted<Code> probe;
-      DeviceArray<kernels::Range> ranges;
+      std::optional<kernels::Directory<Code>> build;
+      kernels::Matched matched;
       kernels::Runs runs;
-      run("sort", [&] {
-        build = sort(build_);
-        probe = sort(probe_);
-      });
-      run("match", [&] { ranges = match_ranges(build, probe, rule, {}, nullptr, queue_); });
-      run("scan", [&] { runs = scan_ranges(ranges.span(), probe.rows.data(), queue_); });
+      run("sort", [&] { build.emplace(codes(build_), rule, queue_); });
+      run("match", [&] { matched = build->match(codes(probe_), {}, nullptr, queue_); });
+      run("scan", [&] { runs = scan_ranges(matched.ranges.span(), matched.rows.data(), queue_); });
       const DevicePairs pairs{{runs.pairs, queue_}, {runs.pairs, queue_}};
       run("expand", [&] {
-        expand_runs(runs, build.rows.data(), 0, runs.pairs, pairs.probe.data(), pairs.build.data(),
-                    queue_);
+        expand_runs(runs, build->order.data(), 0, runs.pairs, pairs.probe.data(),
+                    pairs.build.data(), queue_);
       });
       return is_right(pairs);
     });

@@ -108,6 +108,8 @@ def make_keys(folder: Path, workload: str) -> None:
         keys = rng.permutation(rows) if workload == "unique" else rng.integers(0, 2**20, rows)
         if workload == "hot":
             keys[:2000] = 7
+        if workload == "wide":
+            keys = np.random.default_rng(2).integers(-(2**63), 2**63 - 1, 2**20)[keys]
         columns = {"k": keys, side: np.arange(rows)}
         if workload == "timed":
             columns |= {"k": rng.integers(0, 1000, rows), "t": rng.integers(0, 2**30, rows)}

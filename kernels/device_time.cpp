@@ -22,13 +22,12 @@ KeyCodes code_keys(const cuda::Timed& build, const cuda::Timed& probe, Queue que
   };
   if (range.domain <= no_row) return {encode(build), encode(probe), range.domain};
 
-  const EqualRule<std::uint64_t> rule{range.domain};
-  const auto groups = sort_for(rule, encode(build), queue);
-  const auto positions = [&](const Sorted<std::uint64_t>& side) {
+  const Directory<std::uint64_t> groups(encode(build), {range.domain}, queue);
+  const auto positions = [&](const cuda::Timed& side) {
     return first_positions(
-        match_ranges(groups, side, rule, {.in_order = true}, nullptr, queue).span(), queue);
+        groups.match(encode(side), {.in_order = true}, nullptr, queue).ranges.span(), queue);
   };
-  return {positions(groups), positions(sort_for(rule, encode(probe), queue)), groups.rows.size()};
+  return {positions(build), positions(probe), groups.order.size()};
 }
 
 cuda::Matches join_on_time(const cuda::Timed& left, const cuda::Timed& right,

@@ -12,7 +12,7 @@ struct RowList {
 };
 
 /// The build rows that some range covered, or that none did, in ascending order. `reach` is what
-/// `match_ranges` left, and `build_order` maps its positions to rows. Waits for the queue.
+/// `record_match` left, and `build_order` maps its positions to rows. Waits for the queue.
 RowList marked_rows(std::span<const Row> reach, const Row* build_order, bool matched, Queue queue);
 
 }  // namespace tenon::kernels

@@ -43,11 +43,7 @@ struct Destination {
   Emit emit;
 
   __device__ void store(Row position, Range found) const {
-    const Row end = found.first + found.count;
-    // Looking first spares a hot key its atomics.
-    if (reach && found.count > 0 && reach[found.first] < end) atomicMax(&reach[found.first], end);
-    ranges[places ? places[position] : position] = {found.count > 0 ? found.first : no_row,
-                                                    emitted(emit, found.count)};
+    ranges[places ? places[position] : position] = record_match(found, emit, reach);
   }
 };
 
@@ -90,15 +86,24 @@ __global__ __launch_bounds__(match_threads) void match_tiles(WholeMerge<Rule> me
 
 }  // namespace
 
-template <class Rule>
-DeviceArray<Range> match_ranges(const Sorted<typename Rule::Code>& build,
-                                const Sorted<typename Rule::Code>& probe, const Rule& rule,
-                                Matching matching, Row* reach, Queue queue) {
+template <class Point>
+Merger<Point>::Merger(DeviceArray<Point> points, const TimeRule<Point>& rule, Queue queue)
+    : rule_(rule) {
+  Sorted<Point> sorted = sort_for(rule, std::move(points), queue);
+  points_ = std::move(sorted.codes);
+  order = std::move(sorted.rows);
+}
+
+template <class Point>
+Matched Merger<Point>::match(DeviceArray<Point> points, Matching matching, Row* reach,
+                             Queue queue) const {
+  using Rule = TimeRule<Point>;
+  if (points.size() == 0) return {};
+  Sorted<Point> probe = sort_for(rule_, std::move(points), queue);
   DeviceArray<Range> ranges(probe.codes.size(), queue);
-  if (ranges.size() == 0) return ranges;
 
   const WholeMerge<Rule> merge{
-      build.codes.data(), build.codes.size(), {probe.codes.data(), rule}, probe.codes.size()};
+      points_.data(), points_.size(), {probe.codes.data(), rule_}, probe.codes.size()};
   const auto tiles = static_cast<Row>(tiles_for(merge.build_size + merge.probe_size, match_tile));
   const DeviceArray<Cut> cuts(tiles + 1, queue);
   cut_merge<Rule><<<tiles_for(tiles + 1, match_threads), match_threads, 0, queue.stream>>>(
@@ -109,15 +114,10 @@ DeviceArray<Range> match_ranges(const Sorted<typename Rule::Code>& build,
                         matching.emit};
   match_tiles<Rule><<<tiles, match_threads, 0, queue.stream>>>(merge, cuts.data(), out);
   check(cudaGetLastError(), "matching keys");
-  return ranges;
+  return {std::move(ranges), matching.in_order ? DeviceArray<Row>() : std::move(probe.rows)};
 }
 
-#define TENON_MATCH_BY(Rule, Code)                                                   \
-  template DeviceArray<Range> match_ranges(const Sorted<Code>&, const Sorted<Code>&, \
-                                           const Rule<Code>&, Matching, Row*, Queue)
-TENON_MATCH_BY(EqualRule, std::uint32_t);
-TENON_MATCH_BY(EqualRule, std::uint64_t);
-TENON_MATCH_BY(TimeRule, std::uint64_t);
-TENON_MATCH_BY(TimeRule, Wide);
+template class Merger<std::uint64_t>;
+template class Merger<Wide>;
 
 }  // namespace tenon::kernels

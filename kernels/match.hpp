@@ -1,20 +1,24 @@
 #pragma once
 
-#include "kernels/portable/timeline.hpp"
-#include "kernels/runtime.hpp"
+#include "kernels/matched.hpp"
 #include "kernels/sort.hpp"
 
 namespace tenon::kernels {
 
-/// Gives every probe row its range of sorted build positions, by a tiled merge of the two sides.
-/// `Rule` is an `EqualRule` or a `TimeRule`.
-///
-/// `count` is the number of result rows that the probe row gives, and `first` is `no_row` where it
-/// has no partner. Ranges are in row order if `matching.in_order`, else in the probe's sorted
-/// order. Where `reach` is not null, a matched range [lo, hi) raises `reach[lo]` to `hi`.
-template <class Rule>
-DeviceArray<Range> match_ranges(const Sorted<typename Rule::Code>& build,
-                                const Sorted<typename Rule::Code>& probe, const Rule& rule,
-                                Matching matching, Row* reach, Queue queue);
+/// Finds partners in time: both sides' points are sorted, and merged in tiles. Both calls wait for
+/// the queue.
+template <class Point>
+class Merger {
+ public:
+  Merger(DeviceArray<Point> points, const TimeRule<Point>& rule, Queue queue);
+
+  Matched match(DeviceArray<Point> points, Matching matching, Row* reach, Queue queue) const;
+
+  DeviceArray<Row> order;  ///< each build position's row
+
+ private:
+  TimeRule<Point> rule_;
+  DeviceArray<Point> points_;
+};
 
 }  // namespace tenon::kernels

@@ -2,7 +2,7 @@
 #include <cub/device/device_reduce.cuh>
 #include <cuda/std/functional>
 
-#include "kernels/sort.hpp"
+#include "kernels/partition.hpp"
 
 namespace tenon::kernels {
 namespace {
@@ -23,8 +23,7 @@ struct FallsAt {
   }
 };
 
-}  // namespace
-
+/// The lowest bit that sorting must look at.
 template <class Point>
 int first_unsorted_bit(std::span<const Point> points, int time_bits, int bits, Queue queue) {
   if (points.size() < 2) return bits;
@@ -40,7 +39,22 @@ int first_unsorted_bit(std::span<const Point> points, int time_bits, int bits, Q
   return falls & times_fall ? 0 : time_bits;
 }
 
-template int first_unsorted_bit(std::span<const std::uint64_t>, int, int, Queue);
-template int first_unsorted_bit(std::span<const Wide>, int, int, Queue);
+}  // namespace
+
+template <class Point>
+Sorted<Point> sort_for(const TimeRule<Point>& rule, DeviceArray<Point> points, Queue queue) {
+  const int first_bit = first_unsorted_bit<Point>(points.span(), rule.time_bits, rule.bits, queue);
+  constexpr int two_passes = 16;
+  if (first_bit == 0 && rule.bits > two_passes) {
+    const Slots<Point> slots(rule.nowhere(), points.size(), false);
+    if (auto sorted = sort_by_slots<Point>(points.span(), slots, nullptr, queue))
+      return std::move(*sorted);
+  }
+  return sort_bits(std::move(points), first_bit, rule.bits, queue);
+}
+
+template Sorted<std::uint64_t> sort_for(const TimeRule<std::uint64_t>&, DeviceArray<std::uint64_t>,
+                                        Queue);
+template Sorted<Wide> sort_for(const TimeRule<Wide>&, DeviceArray<Wide>, Queue);
 
 }  // namespace tenon::kernels

@@ -1,13 +1,14 @@
-// The GPU join: sort, merge, scan, expand.
+// The GPU join: group, match, scan, expand.
 //
-// Memory: the index holds a code and a row number for each build row, and four bytes more with a
-// last pass; twice that while it is sorted. A probe needs at most two codes and 28 bytes a row, and
-// keeps 16.
+// Memory: the index holds a code and a row number for each build row, up to two slots, and four
+// bytes more with a last pass; while it is sorted, two more codes and one more row number. A probe
+// needs at most three codes and 28 bytes a row, and keeps 16.
 #pragma once
 
 #include <cstdint>
 #include <limits>
 
+#include "kernels/directory.hpp"
 #include "kernels/expand.hpp"
 #include "kernels/marks.hpp"
 #include "kernels/match.hpp"
@@ -30,18 +31,16 @@ class SortedIndex {
   using Code = typename Rule::Code;
 
   SortedIndex(DeviceArray<Code> codes, const Rule& rule, Matching matching, Queue queue)
-      : build_(sort_for(rule, std::move(codes), queue)),
-        reach_(matching.last_pass == LastPass::none ? 0 : build_.rows.size(), queue),
-        rule_(rule),
+      : finder_(std::move(codes), rule, queue),
+        reach_(matching.last_pass == LastPass::none ? 0 : finder_.order.size(), queue),
         matching_(matching) {
     reach_.fill_bytes(0);
   }
 
   /// Waits for the queue.
   Runs probe(DeviceArray<Code> codes, Queue queue) const {
-    const auto probe = sort_for(rule_, std::move(codes), queue);
-    const auto ranges = match_ranges(build_, probe, rule_, matching_, reach_.data(), queue);
-    return scan_ranges(ranges.span(), matching_.in_order ? nullptr : probe.rows.data(), queue);
+    const Matched matched = finder_.match(std::move(codes), matching_, reach_.data(), queue);
+    return scan_ranges(matched.ranges.span(), matched.rows.data(), queue);
   }
 
   /// The last pass's rows, after every probe. Waits for the queue.
@@ -51,13 +50,12 @@ class SortedIndex {
   }
 
   /// For `expand_runs`.
-  const Row* build_order() const { return build_.rows.data(); }
-  DeviceArray<Row> release_build_order() && { return std::move(build_.rows); }
+  const Row* build_order() const { return finder_.order.data(); }
+  DeviceArray<Row> release_build_order() && { return std::move(finder_.order); }
 
  private:
-  Sorted<Code> build_;
+  std::conditional_t<std::is_same_v<Rule, EqualRule<Code>>, Directory<Code>, Merger<Code>> finder_;
   DeviceArray<Row> reach_;
-  Rule rule_;
   Matching matching_;
 };
 

@@ -95,8 +95,9 @@ class GpuBackend final : public Backend {
         lanes_(device, limits.gpu_staging_bytes) {}
 
   std::string name() const override { return name_; }
-  std::string method(bool /*timed*/) const override {
-    return "radix sort, merge path, load-balanced expansion";
+  std::string method(bool timed) const override {
+    return timed ? "sort by partition, merge path, load-balanced expansion"
+                 : "sort by partition, directory lookup, load-balanced expansion";
   }
 
   Appetite appetite(std::int64_t build_rows) const override {
@@ -108,7 +109,7 @@ class GpuBackend final : public Backend {
   }
 
   std::int64_t most_rows() const override {
-    constexpr std::int64_t bytes_per_row = 32;  // see kernels/sorted_index.hpp
+    constexpr std::int64_t bytes_per_row = 40;  // see kernels/sorted_index.hpp
     return std::min(limits_.build_rows, index_bytes_ / bytes_per_row);
   }
 

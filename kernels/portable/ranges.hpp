@@ -15,17 +15,11 @@ struct alignas(8) Range {
   Row count;
 };
 
-/// From a probe code to its range of sorted build codes, in a join on equal keys. Codes are below
-/// `domain`, or equal to it for a row that matches nothing.
+/// A join on equal codes. They are below `domain`, or equal to it for a row that matches nothing.
 template <class Word>
 struct EqualRule {
   using Code = Word;
   Code domain;
-
-  TENON_HOST_DEVICE Code search_for(Code probe) const { return probe; }
-  TENON_HOST_DEVICE Range range(const Code* codes, Row size, Code probe, Row lower) const {
-    return {lower, probe < domain ? end_of_run(codes, lower, size, probe) - lower : 0};
-  }
 };
 
 /// The result rows that a probe row gives.

@@ -130,6 +130,8 @@ class TimeRule {
     return {later, forth ? 1U : 0U};
   }
 
+  Point nowhere() const { return nowhere_; }
+
   int bits;
   int time_bits;
 

@@ -56,15 +56,37 @@ class Probing : public OnEachBackend {
 
 TENON_ON_EACH_BACKEND(Backend, Probing);
 
-TEST_P(Backend, MergesAroundATile) {
-  constexpr std::size_t tile = kernels::match_tile;
-  for (const std::int64_t step : {std::int64_t{1}, std::int64_t{1} << 40}) {
-    for (const std::size_t total : {tile - 1, tile, tile + 1, 2 * tile, 2 * tile + 1}) {
-      for (const std::size_t build : {std::size_t{1}, total / 2, total - 1}) {
-        SCOPED_TRACE(testing::Message() << build << " of " << total << ", step " << step);
-        expect_full_join(below(total - build, 1500, step), below(build, 1500, step), 1500 * step);
-      }
+TEST_P(Backend, DenseAndSparseCodesInOneOrManyPartitions) {
+  for (const std::int64_t step : {1L, 1000L, 1L << 40}) {
+    for (const std::int64_t rows : {1, 2040, 2048, 4097, 20'000}) {
+      SCOPED_TRACE(testing::Message() << rows << " rows, step " << step);
+      expect_full_join(below(300, rows, step), below(rows, rows, step), rows * step);
     }
+  }
+}
+
+TEST_P(Backend, CodesThatCrowdASlotOrAPartition) {
+  for (const std::int64_t step : {1L, 1L << 40}) {
+    for (const std::size_t copies :
+         {kernels::slot_rows, kernels::slot_rows + 1, kernels::partition_rows + 1}) {
+      Keys right = below(3000, 3000, step);
+      right.insert(right.begin() + 7, copies, 3000 * step);
+      expect_full_join({0, 3000 * step, step, 2 * step}, right, 3001 * step);
+    }
+  }
+}
+
+TEST_P(Backend, AnIndexThatOutgrowsTheCache) {
+  constexpr std::int64_t rows = kernels::cached_index_rows + 1;
+  for (const std::int64_t step : {1L, 1L << 40}) {
+    const Keys right = below(rows, rows, step);
+    Keys left = below(100, rows, step);
+    left.emplace_back(detail::no_code);
+    index(right, rows * step, {Emit::pairs_or_padding});
+    probe(left);
+    EXPECT_THAT(expand(0, ranges->pairs()),
+                testing::UnorderedElementsAreArray(
+                    rows_for(How::left, equal_keys(left, right), left.size(), right.size())));
   }
 }
 
