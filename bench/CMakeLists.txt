@@ -7,3 +7,5 @@ if(TENON_HAS_CUDA)
   target_sources(tenon_bench PRIVATE device.cpp)
   target_compile_definitions(tenon_bench PRIVATE TENON_HAS_CUDA)
 endif()
+
+tenon_program(tenon_h2o bench h2o.cpp)

@@ -25,12 +25,12 @@ class Race:
     name: str
     workload: str
     arguments: str
-    """tenon's, with the inputs left out."""
+    """tenon's, with the inputs left out; for h2o, the right table, the key and the kind."""
     peers: tuple[str, ...] = ("duckdb", "polars", "polars-in-memory")
 
     @property
     def count_only(self) -> bool:
-        return "--count" in self.arguments
+        return "--count" in self.arguments or self.workload == "h2o"
 
 
 POLARS = ("polars", "polars-in-memory")
@@ -46,6 +46,11 @@ RACES = [
     Race("pairs", "zipf", "cross-group --on k"),
     Race("jaccard", "rmat14", "graph jaccard", ("scipy",)),
     Race("triangles", "rmat16", "graph triangles --count", ("scipy",)),
+    Race("q1", "h2o", "small id1 inner"),
+    Race("q2", "h2o", "medium id2 inner"),
+    Race("q3", "h2o", "medium id2 left"),
+    Race("q4", "h2o", "medium id5 inner"),
+    Race("q5", "h2o", "big id3 inner"),
 ]
 
 
@@ -93,7 +98,15 @@ def run_tool(
     tool: str, race: Race, folder: Path, options: argparse.Namespace, score: Score
 ) -> None:
     out = folder / "out.parquet"
-    if tool == "tenon":
+    if race.workload == "h2o":
+        right, *question = race.arguments.split()
+        argv = [f"{folder}/x.arrow", f"{folder}/{right}.arrow", *question, str(options.threads)]
+        ours = [str(options.command.parent / "bench/tenon_h2o"), *argv, options.device]
+        output, _, peak = run(
+            ours if tool == "tenon" else helper("h2o", *argv, tool), options.threads
+        )
+        answer, seconds = json.loads(output)
+    elif tool == "tenon":
         argv = tenon_argv(options.command, race, folder)
         argv += ["--device", options.device, "--threads", str(options.threads)]
         answer, seconds, peak = run(argv, options.threads)

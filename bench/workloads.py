@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from h2o import make_h2o, race_h2o
 from numpy.typing import NDArray
 from peer_queries import race
 
@@ -128,6 +129,8 @@ def main() -> None:
             make_timed(Path(folder), float(scale))
         case ["make", folder, "payments", scale]:
             make_payments(Path(folder), float(scale))
+        case ["make", folder, "h2o", scale]:
+            make_h2o(Path(folder), float(scale))
         case ["make", folder, "zipf", scale]:
             make_zipf(Path(folder), float(scale))
         case ["make", folder, workload, scale] if workload.startswith("rmat"):
@@ -138,6 +141,8 @@ def main() -> None:
             make_keys(Path(folder), workload)
         case ["race", folder, name, peer, threads]:
             race(Path(folder), name, peer, int(threads))
+        case ["h2o", left, right, key, how, threads, peer]:
+            race_h2o([left, right], key, how, int(threads), peer)
         case ["digest", folder]:
             digest(Path(folder))
         case _:
