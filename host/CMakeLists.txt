@@ -14,9 +14,10 @@ target_sources(tenon PRIVATE
   graph/simple_graph.cpp graph/triangles.cpp
   io/csv_dialect.cpp io/csv_reader.cpp io/edge_list.cpp io/ipc_reader.cpp io/ipc_writer.cpp
   io/json_fields.cpp io/jsonl_reader.cpp io/locate.cpp io/many_files.cpp io/open.cpp
-  io/output_file.cpp io/output_folder.cpp io/parquet_dictionary.cpp io/parquet_encoding.cpp
+  io/output_file.cpp io/output_folder.cpp io/parquet_bits.cpp io/parquet_column.cpp
+  io/parquet_dictionary.cpp io/parquet_encoding.cpp
   io/parquet_pages.cpp io/parquet_reader.cpp io/parquet_statistics.cpp io/parquet_writer.cpp
-  io/plugin.cpp io/spelling.cpp io/text_file.cpp io/text_types.cpp io/text_writers.cpp io/write.cpp)
+  io/plugin.cpp io/snappy.cpp io/spelling.cpp io/text_file.cpp io/text_types.cpp io/text_writers.cpp io/write.cpp)
 if(TENON_HAS_CUDA)
   target_sources(tenon PRIVATE gpu/backend.cpp gpu/graph.cpp gpu/lane.cpp)
 else()

@@ -3,9 +3,38 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <cstring>
+
 #include "host/engine/memory.hpp"
 
 namespace tenon::detail {
+
+// Short text is two moves, or two comparisons, that may overlap: less than a call would cost.
+
+inline std::uint8_t* copy_text(const std::uint8_t* from, std::size_t size, std::uint8_t* to) {
+  const auto both_ends = [=](auto width) {
+    std::memcpy(to, from, width);
+    std::memcpy(to + size - width, from + size - width, width);
+  };
+  if (size - 8 <= 8) {
+    both_ends(std::integral_constant<std::size_t, 8>{});
+  } else if (size - 16 <= 16) {
+    both_ends(std::integral_constant<std::size_t, 16>{});
+  } else if (size - 4 <= 4) {
+    both_ends(std::integral_constant<std::size_t, 4>{});
+  } else if (size > 0) {
+    std::memcpy(to, from, size);
+  }
+  return to + size;
+}
+
+inline bool same_text(std::string_view a, std::string_view b) {
+  if (a.size() != b.size()) return false;
+  if (a.size() - 8 > 8) return a == b;
+  const std::size_t last = a.size() - 8;
+  return std::memcmp(a.data(), b.data(), 8) == 0 &&
+         std::memcmp(a.data() + last, b.data() + last, 8) == 0;
+}
 
 /// Reads any binary or fixed-width array as byte strings.
 class ByteStrings {

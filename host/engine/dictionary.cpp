@@ -36,7 +36,7 @@ class Search {
   Row find(std::string_view value, const ByteStrings& known, std::span<std::uint64_t> slots) {
     for (;; pass(slots)) {
       const Row row = candidate(slots);
-      if (row == no_row || known[row] == value) return row;
+      if (row == no_row || same_text(known[row], value)) return row;
     }
   }
 
@@ -71,7 +71,10 @@ void search_rows(const ByteStrings& values, std::size_t begin, std::size_t end,
       if (candidates[i] != no_row) known.prefetch_bounds(candidates[i]);
     }
     for (std::size_t i = 0; i < count; ++i) {
-      if (candidates[i] != no_row) prefetch(known[candidates[i]].data());
+      if (candidates[i] == no_row) continue;
+      const std::string_view text = known[candidates[i]];
+      prefetch(text.begin());
+      prefetch(text.end());
     }
     for (std::size_t i = 0; i < count; ++i) finish(begin + i, searches[i]);
   }

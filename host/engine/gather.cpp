@@ -44,75 +44,100 @@ BufferPtr gather_validity(const ArrayData& array, Picks picks) {
   return gather_bits(picks.rows, [](Row row) { return row != no_row; });
 }
 
+/// Calls `visit(i, row)` for each pick. Rows of an array too long for the cache are announced to
+/// `expect` some picks ahead.
+template <class Expect, class Visit>
+void for_picks(Picks picks, std::int64_t array_length, Expect expect, Visit visit) {
+  constexpr std::int64_t cached_rows = 1 << 16;
+  const std::span<const Row> rows = picks.rows;
+  const std::size_t count = rows.size();
+  std::size_t i = 0;
+  for (; array_length > cached_rows && i + prefetch_distance < count; ++i) {
+    expect(readable(rows[i + prefetch_distance]));
+    visit(i, readable(rows[i]));
+  }
+  if (picks.padded) {
+    for (; i < count; ++i) visit(i, readable(rows[i]));
+  }
+#pragma GCC unroll 8
+  for (; i < count; ++i) visit(i, rows[i]);
+}
+
 /// `Width` is a compile-time constant for the common widths, so that the copy is one move.
 template <class Width>
-BufferPtr gather_fixed(const ArrayData& array, std::span<const Row> rows, Width width) {
+BufferPtr gather_fixed(const ArrayData& array, Picks picks, Width width) {
   const auto* values = array.GetValues<std::uint8_t>(1, array.offset * width);
-  const Vector<std::uint8_t> out(rows.size() * width);
-  std::uint8_t* to = out.data();
-  for (std::size_t i = 0; i < rows.size(); ++i, to += width) {
-    if (i + prefetch_distance < rows.size()) {
-      prefetch(values + readable(rows[i + prefetch_distance]) * width);
-    }
-    std::memcpy(to, values + readable(rows[i]) * width, width);
-  }
+  const Vector<std::uint8_t> out(picks.rows.size() * width);
+  for_picks(
+      picks, array.length, [=](Row row) { prefetch(values + row * width); },
+      [=, to = out.data()](std::size_t i, Row row) {
+        std::memcpy(to + i * width, values + row * width, width);
+      });
   return out.buffer();
 }
 
 template <std::size_t Bytes>
 constexpr std::integral_constant<std::size_t, Bytes> fixed_width;
 
-BufferPtr gather_values(const ArrayData& array, std::span<const Row> rows) {
-  if (array.type->id() == Type::BOOL) return gather_bitmap(array, 1, rows);
+BufferPtr gather_values(const ArrayData& array, Picks picks) {
+  if (array.type->id() == Type::BOOL) return gather_bitmap(array, 1, picks.rows);
   switch (const std::size_t width = array.type->byte_width()) {
     case 0: return allocate(0);
-    case 1: return gather_fixed(array, rows, fixed_width<1>);
-    case 2: return gather_fixed(array, rows, fixed_width<2>);
-    case 4: return gather_fixed(array, rows, fixed_width<4>);
-    case 8: return gather_fixed(array, rows, fixed_width<8>);
-    case 16: return gather_fixed(array, rows, fixed_width<16>);
-    default: return gather_fixed(array, rows, width);
+    case 1: return gather_fixed(array, picks, fixed_width<1>);
+    case 2: return gather_fixed(array, picks, fixed_width<2>);
+    case 4: return gather_fixed(array, picks, fixed_width<4>);
+    case 8: return gather_fixed(array, picks, fixed_width<8>);
+    case 16: return gather_fixed(array, picks, fixed_width<16>);
+    default: return gather_fixed(array, picks, width);
+  }
+}
+
+/// A short value is copied in one move of `Move` bytes, and the next overwrites the excess.
+template <std::int64_t Move, class Offset>
+void copy_picked_text(std::span<const std::uint8_t> text, std::span<const Offset> sources,
+                      const Offset* starts, std::uint8_t* out) {
+  const bool far = text.size() > 1 << 20;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (far && i + prefetch_distance < sources.size()) {
+      prefetch(text.data() + sources[i + prefetch_distance]);
+      prefetch(text.data() + sources[i + prefetch_distance] + Move - 1);
+    }
+    const std::int64_t length = starts[i + 1] - starts[i];
+    if (length <= Move && sources[i] + Move <= std::ssize(text)) {
+      std::memcpy(out + starts[i], text.data() + sources[i], Move);
+    } else {
+      std::copy_n(text.data() + sources[i], length, out + starts[i]);
+    }
   }
 }
 
 template <class Offset>
 arrow::BufferVector gather_text(const ArrayData& array, Picks picks) {
-  const std::span<const Row> rows = picks.rows;
   const auto* offsets = array.GetValues<Offset>(1);
-  const auto* text = array.GetValues<std::uint8_t>(2, 0);
-  const std::int64_t text_size = text ? array.buffers[2]->size() : 0;
+  const auto text = array.buffers[2] ? array.buffers[2]->span_as<std::uint8_t>()
+                                     : std::span<const std::uint8_t>();
 
-  const Vector<Offset> sources(rows.size());
-  const Vector<Offset> starts(rows.size() + 1);
+  const Vector<Offset> sources(picks.rows.size());
+  const Vector<Offset> starts(picks.rows.size() + 1);
   std::int64_t total = 0;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (i + prefetch_distance < rows.size()) {
-      prefetch(offsets + readable(rows[i + prefetch_distance]));
-    }
-    const Offset* bounds = offsets + readable(rows[i]);
-    sources[i] = bounds[0];
-    starts[i] = static_cast<Offset>(total);
-    total += rows[i] == no_row ? 0 : bounds[1] - bounds[0];
-  }
+  Offset longest = 0;
+  for_picks(
+      picks, array.length, [=](Row row) { prefetch(offsets + row); },
+      [&, from = sources.data(), to = starts.data()](std::size_t i, Row row) {
+        const Offset length = picks.rows[i] == no_row ? 0 : offsets[row + 1] - offsets[row];
+        from[i] = offsets[row];
+        to[i] = static_cast<Offset>(total);
+        total += length;
+        longest = std::max(longest, length);
+      });
   if (total > std::numeric_limits<Offset>::max()) {
     throw Error(ErrorKind::limit, "one batch of a text column is larger than 2 GiB");
   }
   starts.back() = static_cast<Offset>(total);
 
-  // A short value is copied in one move of fixed size, and the next overwrites the excess.
-  constexpr std::int64_t move = 32;
-  const Vector<std::uint8_t> out(total + move);
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (i + prefetch_distance < rows.size()) {
-      prefetch(text + sources[i + prefetch_distance]);
-    }
-    const std::int64_t length = starts[i + 1] - starts[i];
-    if (length <= move && sources[i] + move <= text_size) {
-      std::memcpy(out.data() + starts[i], text + sources[i], move);
-    } else {
-      std::copy_n(text + sources[i], length, out.data() + starts[i]);
-    }
-  }
+  const Vector<std::uint8_t> out(total + 32);
+  (longest <= 16 ? copy_picked_text<16, Offset>
+                 : copy_picked_text<32, Offset>)(text, sources, starts.data(), out.data());
   return {gather_validity(array, picks), starts.buffer(),
           arrow::SliceBuffer(out.buffer(), 0, total)};
 }
@@ -163,9 +188,9 @@ ArrayPtr decode_runs(const arrow::RunEndEncodedArray& array) {
 }  // namespace
 
 Picks Picks::of(std::span<const Row> rows) {
-  Row highest = 0;
-  for (const Row row : rows) highest = std::max(highest, row);
-  return {rows, highest == no_row};
+  Row padding = 0;
+  for (const Row row : rows) padding |= row == no_row;
+  return {rows, padding != 0};
 }
 
 ArrayPtr gather(const ArrayPtr& array, Picks picks) {
@@ -180,7 +205,7 @@ ArrayPtr gather(const ArrayPtr& array, Picks picks) {
   const ArrayData& data = *array->data();
   arrow::BufferVector buffers;
   if (arrow::is_fixed_width(id)) {
-    buffers = {gather_validity(data, picks), gather_values(data, picks.rows)};
+    buffers = {gather_validity(data, picks), gather_values(data, picks)};
   } else if (arrow::is_binary_like(id)) {
     buffers = gather_text<std::int32_t>(data, picks);
   } else if (arrow::is_large_binary_like(id)) {

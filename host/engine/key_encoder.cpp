@@ -7,6 +7,7 @@
 #include <limits>
 #include <mutex>
 
+#include "host/engine/clones.hpp"
 #include "host/engine/gather.hpp"
 #include "host/engine/key_types.hpp"
 #include "host/engine/key_values.hpp"
@@ -57,14 +58,19 @@ Extremes extremes_of(const arrow::Array& words, const Workers& workers) {
   return all;
 }
 
+TENON_CLONES void distances(const std::uint64_t* words, std::uint64_t least, std::uint64_t values,
+                            CodeSpan codes) {
+  for (std::size_t row = 0; row < codes.size(); ++row) {
+    const std::uint64_t distance = words[row] - least;
+    codes[row] = distance | -std::uint64_t{distance >= values};  // no branch: misses are random
+  }
+}
+
 void code_distances(const arrow::Array& words, std::uint64_t least, std::uint64_t values,
                     CodeSpan codes, const Workers& workers) {
   const auto* from = words.data()->GetValues<std::uint64_t>(1);
   workers.for_ranges(codes.size(), [=](std::size_t begin, std::size_t end) {
-    std::transform(from + begin, from + end, &codes[begin], [=](std::uint64_t word) {
-      const std::uint64_t distance = word - least;
-      return distance | -std::uint64_t{distance >= values};  // no branch: misses are random
-    });
+    distances(from + begin, least, values, codes.subspan(begin, end - begin));
   });
 }
 
@@ -185,16 +191,54 @@ void KeyEncoder::make_dense(Codes& codes, const Workers& workers) {
 }
 
 Vector<std::uint64_t> KeyEncoder::encode(const arrow::ArrayVector& columns) const {
-  Vector<std::uint64_t> codes = apply(digits_[0], compared_values(columns[0], rules_));
+  Vector<std::uint64_t> codes = digits_of(digits_[0], columns[0]);
   for (std::size_t i = 1; i < columns.size(); ++i) {
     const Digit& digit = digits_[i];
-    Vector<std::uint64_t> own = apply(digit, compared_values(columns[i], rules_));
+    Vector<std::uint64_t> own = digits_of(digit, columns[i]);
     renumber(digit.renumber_earlier, codes);
     renumber(digit.renumber_own, own);
     codes = with_digit(codes, own, digit.radix, {});
   }
   renumber(renumber_all_, codes);
   return ranks_.empty() ? codes : ranked(codes, ranks_, {});
+}
+
+std::optional<ValueRange> KeyEncoder::range_of(std::size_t key, int column,
+                                               const TypePtr& type) const {
+  const Digit& digit = digits_[key];
+  const auto least = static_cast<std::int64_t>(digit.least);
+  const auto most = static_cast<std::int64_t>(digit.least + digit.values - 1);
+  const bool same_words = type->Equals(digit.build_type) &&
+                          (arrow::is_signed_integer(type->id()) || arrow::is_temporal(type->id()));
+  if (!same_words || digit.dictionary || rules_.nulls_equal || least > most) return {};
+  return ValueRange{column, least, most};
+}
+
+/// A dictionary's values are coded once, unless they far outnumber the rows.
+Vector<std::uint64_t> KeyEncoder::digits_of(const Digit& digit, const ArrayPtr& column) const {
+  const auto& values = column->data()->dictionary;
+  if (column->type_id() != arrow::Type::DICTIONARY || values->length > 4 * column->length())
+    return apply(digit, compared_values(column, rules_));
+
+  std::unique_lock lock(digit.last->mutex);
+  Vector<std::uint64_t> known = digit.last->digits;
+  if (digit.last->values != values) {
+    lock.unlock();
+    known = apply(digit, compared_values(arrow::MakeArray(values), rules_));
+    lock.lock();
+    digit.last->values = values;
+    digit.last->digits = known;
+  }
+  lock.unlock();
+
+  const ArrayPtr indices =
+      cast(static_cast<const arrow::DictionaryArray&>(*column).indices(), arrow::int32());
+  const auto* places = indices->data()->GetValues<Row>(1);
+  const Vector<std::uint64_t> codes(column->length());
+  for (std::size_t row = 0; row < codes.size(); ++row)
+    codes[row] = places[row] < known.size() ? known[places[row]] : no_code;
+  fill_where_null(*indices, rules_.nulls_equal ? digit.values : no_code, codes);
+  return codes;
 }
 
 ArrayPtr compared_values(const ArrayPtr& column, KeyRules rules) {

@@ -6,10 +6,12 @@
 // far are first renumbered through a dictionary.
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <vector>
 
 #include "host/engine/dictionary.hpp"
+#include "host/engine/source.hpp"
 
 namespace tenon::detail {
 
@@ -45,7 +47,17 @@ class KeyEncoder {
   /// The codes of probe keys, whose types are comparable with the build side's. Thread-safe.
   Vector<std::uint64_t> encode(const arrow::ArrayVector& columns) const;
 
+  /// Where the values of a probe column must lie to match key `key`, if that is known.
+  std::optional<ValueRange> range_of(std::size_t key, int column, const TypePtr& type) const;
+
  private:
+  /// The digits of the dictionary that a probe column last had. Batches tend to share one.
+  struct CodedDictionary {
+    std::mutex mutex;
+    std::shared_ptr<arrow::ArrayData> values;
+    Vector<std::uint64_t> digits;
+  };
+
   /// How one column becomes a digit, and how that joins the digits before it.
   struct Digit {
     TypePtr build_type;
@@ -55,10 +67,12 @@ class KeyEncoder {
     std::optional<Dictionary> renumber_earlier;
     std::optional<Dictionary> renumber_own;
     std::uint64_t radix = 0;
+    std::shared_ptr<CodedDictionary> last = std::make_shared<CodedDictionary>();
   };
 
   void make_dense(Codes& codes, const Workers& workers);
   Codes learn(Digit& digit, const ArrayPtr& column, const Workers& workers) const;
+  Vector<std::uint64_t> digits_of(const Digit& digit, const ArrayPtr& column) const;
   Vector<std::uint64_t> apply(const Digit& digit, const ArrayPtr& column) const;
   void code_nulls(const Digit& digit, const arrow::Array& column, const arrow::Array& values,
                   std::span<std::uint64_t> codes) const;

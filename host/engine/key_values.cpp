@@ -99,6 +99,15 @@ ArrayPtr from_floats(const ArrayPtr& column, const arrow::DataType& build, const
   });
 }
 
+ArrayPtr widened(const arrow::Array& column, const Workers& workers) {
+  const auto* values = column.data()->GetValues<std::int32_t>(1);
+  const Vector<std::int64_t> words(column.length());
+  workers.for_ranges(words.size(), [&](std::size_t begin, std::size_t end) {
+    std::copy(values + begin, values + end, &words[begin]);
+  });
+  return std::make_shared<arrow::UInt64Array>(column.length(), words.buffer());
+}
+
 ArrayPtr from_ticks(const ArrayPtr& column, const arrow::DataType& build, const Workers& workers) {
   if (arrow::is_floating(build.id())) {
     return from_integers(*column, workers, [](Int128 value) {
@@ -110,6 +119,10 @@ ArrayPtr from_ticks(const ArrayPtr& column, const arrow::DataType& build, const 
   const std::int64_t from = nanoseconds_per_tick(*column->type());
   const std::int64_t to = nanoseconds_per_tick(build);
   if (from == to) {
+    const bool is_signed_half =
+        column->type()->byte_width() == 4 && column->type_id() != Type::UINT32;
+    if (is_signed_half && word.least < 0 && column->null_count() == 0)
+      return widened(*column, workers);
     const bool same_words =
         column->type()->byte_width() == 8 && IntegerWord(*column->type()).least == word.least;
     return same_words ? relabelled(*column, arrow::uint64())

@@ -71,7 +71,8 @@ std::vector<Split> splits_for(Source& source, const Scan& scan, const Limits& li
   return source.splits({.columns = scan.columns,
                         .batch_rows = limits.batch_rows,
                         .batch_bytes = limits.batch_bytes,
-                        .split_rows = scan.most_rows});
+                        .split_rows = scan.most_rows,
+                        .wanted = scan.wanted});
 }
 
 }  // namespace

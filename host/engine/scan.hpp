@@ -16,6 +16,8 @@ struct Scan {
   std::int64_t most_rows;
   /// Its name in the statistics.
   std::string step;
+  /// See `ScanRequest`.
+  std::vector<ValueRange> wanted = {};
 };
 
 /// A scan in cache-sized batches.

@@ -22,11 +22,20 @@ struct Extent {
   bool whole = true;  ///< false: of the part of a stream that has been seen so far
 };
 
+/// Of a column that is stored as signed integers.
+struct ValueRange {
+  int column;
+  std::int64_t least;
+  std::int64_t most;
+};
+
 struct ScanRequest {
   ColumnList columns;
   std::int64_t batch_rows = 0;   ///< a hint: a source may give batches of any size
   std::int64_t batch_bytes = 0;  ///< likewise
   std::int64_t split_rows = 0;   ///< neighbouring parts form one split until it is this long
+  /// A source may leave out rows with a value outside one of these.
+  std::vector<ValueRange> wanted = {};
 };
 
 /// Each call gives the next batch, and null at the end.

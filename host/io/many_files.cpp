@@ -87,6 +87,7 @@ class ManyFiles final : public FileReader {
       }
       if (own.columns.empty()) own.columns = {0};  // for the rows' number
       std::ranges::sort(own.columns);
+      own.wanted = in_terms_of(i, request.wanted);
       for (Split& split : parts_[i].reader->splits(own)) {
         placed &= split.first_row.has_value();
         const auto next = [=, this, inner = std::move(split.next), wanted = request.columns,
@@ -133,6 +134,17 @@ class ManyFiles final : public FileReader {
     for (const int column : columns)
       fields.push_back(arrow::field(columns_[column].name, columns_[column].type));
     return arrow::schema(std::move(fields));
+  }
+
+  std::vector<ValueRange> in_terms_of(std::size_t part,
+                                      const std::vector<ValueRange>& ranges) const {
+    std::vector<ValueRange> own;
+    for (const auto& [column, least, most] : ranges) {
+      const int place = columns_[column].places[part];
+      if (place >= 0 && schemas_[part]->field(place)->type()->Equals(columns_[column].type))
+        own.push_back({place, least, most});
+    }
+    return own;
   }
 
   void find_columns() {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
+#include <span>
 
 namespace tenon::detail {
 
@@ -12,21 +12,8 @@ inline std::uint8_t* put_varint(std::uint8_t* out, std::uint64_t value) {
   return out;
 }
 
-/// A multiple of 8 values, in at most 56 bits each. A whole word is stored at every step, and the
-/// position moves on by its finished bytes.
-template <class Values>
-std::uint8_t* put_packed(std::uint8_t* out, Values values, unsigned bits) {
-  std::uint64_t pending = 0;
-  unsigned held = 0;
-  for (const std::uint64_t value : values) {
-    pending |= value << held;
-    held += bits;
-    std::memcpy(out, &pending, sizeof pending);
-    out += held / 8;
-    pending >>= held & ~7U;
-    held %= 8;
-  }
-  return out;
-}
+/// A multiple of 8 values. It touches 8 bytes past the end that it returns.
+std::uint8_t* put_packed(std::uint8_t* out, std::span<const std::uint32_t> values, unsigned bits);
+std::uint8_t* put_packed(std::uint8_t* out, std::span<const std::uint64_t> values, unsigned bits);
 
 }  // namespace tenon::detail

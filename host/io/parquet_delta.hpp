@@ -11,6 +11,7 @@
 #include <limits>
 #include <span>
 
+#include "host/engine/clones.hpp"
 #include "host/io/parquet_bits.hpp"
 
 namespace tenon::detail::delta {
@@ -30,23 +31,18 @@ inline std::uint8_t* put_zigzag(std::uint8_t* out, std::int64_t value) {
 }
 
 template <class Word>
-std::uint8_t* pack(std::uint8_t* out, std::span<const Word, miniblock> values,
-                   std::uint8_t& width) {
+[[gnu::always_inline]] inline std::uint8_t* pack(std::uint8_t* out,
+                                                 std::span<const Word, miniblock> values,
+                                                 std::uint8_t& width) {
   Word all = 0;
   for (const Word value : values) all |= value;
-  const unsigned bits = std::bit_width(all);
-  if (bits > 56) {  // would not fit beside an unfinished byte
-    width = 64;
-    std::memcpy(out, values.data(), values.size_bytes());
-    return out + values.size_bytes();
-  }
-  width = bits;
-  return put_packed(out, values, bits);
+  width = std::bit_width(all);
+  return put_packed(out, values, width);
 }
 
 /// Returns the end of what it wrote. `Int` is `int32_t` or `int64_t`.
 template <class Int>
-std::uint8_t* encode(std::uint8_t* out, std::span<const Int> values) {
+TENON_CLONES std::uint8_t* encode(std::uint8_t* out, std::span<const Int> values) {
   using Word = std::make_unsigned_t<Int>;
   for (const std::size_t number : {block, miniblocks, values.size()}) out = put_varint(out, number);
   out = put_zigzag(out, values.empty() ? 0 : values[0]);

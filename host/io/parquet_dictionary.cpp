@@ -1,12 +1,11 @@
 #include "host/io/parquet_dictionary.hpp"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <arrow/array/builder_binary.h>
 
 #include <bit>
+#include <numeric>
 
+#include "host/engine/byte_strings.hpp"
 #include "host/io/parquet_bits.hpp"
 
 namespace tenon::detail {
@@ -22,23 +21,33 @@ class Numberer {
     const Vector<Row> numbers(rows);
     for (std::size_t row = 0; row < rows;) {
       const Value value = value_at(row);
-      const Row number = number_of(value);
-      do {
-        numbers[row++] = number;
-      } while (row < rows && value_at(row) == value);
+      const Row number = numbers[row] = number_of(value);
+      const std::size_t first = ++row;
+      while (row < rows && same(value_at(row), value)) ++row;
+      std::fill(numbers.data() + first, numbers.data() + row, number);
+      if (row > first) continue;
+      const std::span<const Value> known = std::span(values_).subspan(number + 1);
+      const std::size_t end = std::min(rows, first + known.size());
+      while (row < end && same(value_at(row), known[row - first])) ++row;
+      std::iota(numbers.data() + first, numbers.data() + row, number + 1);
+      retraced += row - first;
     }
     return numbers;
   }
 
   std::vector<Value>& values() { return values_; }
 
+  std::size_t retraced = 0;
+
  private:
+  static bool same(std::uint64_t a, std::uint64_t b) { return a == b; }
+  static bool same(std::string_view a, std::string_view b) { return same_text(a, b); }
   static std::uint64_t hash(std::uint64_t word) { return (word ^ word >> 32) * 0x9E3779B97F4A7C15; }
   static std::uint64_t hash(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
 
   Row& slot_of(Value value) {
     std::size_t place = hash(value) >> shift_;
-    while (slots_[place] != no_row && values_[slots_[place]] != value)
+    while (slots_[place] != no_row && !same(values_[slots_[place]], value))
       place = (place + 1) & (slots_.size() - 1);
     return slots_[place];
   }
@@ -69,6 +78,7 @@ void number_words(const arrow::ArrayVector& arrays, ColumnDictionary& dictionary
     dictionary.indices.push_back(
         numberer.number(array->length(), [words](std::size_t row) { return words[row]; }));
   }
+  dictionary.retraced = numberer.retraced;
   const std::int64_t count = std::ssize(numberer.values());
   dictionary.page = arrow::Buffer::FromVector(std::move(numberer.values()));
   dictionary.values = arrow::MakeArray(
@@ -90,6 +100,7 @@ void number_texts(const arrow::ArrayVector& arrays, ColumnDictionary& dictionary
                                      ? number_texts<std::int32_t>(*array->data(), numberer)
                                      : number_texts<std::int64_t>(*array->data(), numberer));
   }
+  dictionary.retraced = numberer.retraced;
   arrow::LargeBinaryBuilder values;
   std::string page;
   for (const std::string_view text : numberer.values()) {
@@ -122,15 +133,20 @@ ColumnDictionary::ColumnDictionary(const arrow::ArrayVector& arrays) {
   }
 }
 
-std::uint8_t* ColumnDictionary::put_indices(std::uint8_t* out, std::size_t array) const {
+std::uint8_t* ColumnDictionary::put_indices(std::uint8_t* out, std::size_t array,
+                                            bool whole_bytes) const {
   const std::span<const Row> all = indices[array];
-  const unsigned bits = std::bit_width(std::max<std::uint64_t>(values->length(), 2) - 1);
+  unsigned bits = std::bit_width(std::max<std::uint64_t>(values->length(), 2) - 1);
+  if (whole_bytes) bits = (bits + 7) / 8 * 8;
   *out++ = bits;
   std::size_t written = 0;
   for (std::size_t first = 0; first + 8 <= all.size();) {
     const Row index = all[first];
     std::size_t end = first + 1;
-    while (end < all.size() && all[end] == index) ++end;
+    if (all[first + 7] == index)
+      end =
+          std::find_if(all.begin() + first, all.end(), [=](Row other) { return other != index; }) -
+          all.begin();
     if (end - first < 8) {
       first += 8;
       continue;

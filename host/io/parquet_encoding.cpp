@@ -1,11 +1,13 @@
 #include "host/io/parquet_encoding.hpp"
 
+#include <arrow/util/ubsan.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
 #include <vector>
 
-#include "host/engine/common.hpp"
+#include "host/engine/byte_strings.hpp"
 
 namespace tenon::detail {
 namespace {
@@ -14,38 +16,32 @@ using arrow::Type;
 
 constexpr std::int64_t sample_rows = 1024;
 
-/// Equal values give equal words, and integers keep their distances.
-std::int64_t word_of(const arrow::Array& array, std::int64_t row) {
-  const auto hash = [](std::string_view bytes) {
-    return static_cast<std::int64_t>(std::hash<std::string_view>{}(bytes));
-  };
-  if (arrow::is_binary_like(array.type_id())) {
-    return hash(static_cast<const arrow::BinaryArray&>(array).GetView(row));
-  }
-  if (arrow::is_large_binary_like(array.type_id())) {
-    return hash(static_cast<const arrow::LargeBinaryArray&>(array).GetView(row));
-  }
-  const std::int64_t width = array.type()->byte_width();
-  if (width == 4) return array.data()->GetValues<std::int32_t>(1)[row];
-  if (width == 8) return array.data()->GetValues<std::int64_t>(1)[row];
-  return hash({array.data()->GetValues<char>(1, (array.offset() + row) * width),
-               static_cast<std::size_t>(width)});
-}
-
 struct Sample {
   std::vector<std::int64_t> words;  // sorted
   std::size_t with_equal_neighbour = 0;
 };
 
+/// Equal values give equal words, and integers keep their distances.
+std::int64_t word_of(std::string_view bytes, bool is_number) {
+  if (!is_number) return static_cast<std::int64_t>(XXH3_64bits(bytes.data(), bytes.size()));
+  return bytes.size() == 4 ? arrow::util::SafeLoadAs<std::int32_t>(
+                                 reinterpret_cast<const std::uint8_t*>(bytes.data()))
+                           : arrow::util::SafeLoadAs<std::int64_t>(
+                                 reinterpret_cast<const std::uint8_t*>(bytes.data()));
+}
+
 Sample sample_of(const arrow::ChunkedArray& column) {
   Sample sample;
+  const bool is_number = column.type()->byte_width() == 4 || column.type()->byte_width() == 8;
   const std::int64_t stride = column.length() / sample_rows | 1;
   std::int64_t row = 0;
   for (const ArrayPtr& chunk : column.chunks()) {
+    const ByteStrings values(*chunk);
     for (; row < chunk->length(); row += stride) {
       if (chunk->IsNull(row)) continue;
-      sample.words.push_back(word_of(*chunk, row));
-      sample.with_equal_neighbour += row > 0 && word_of(*chunk, row - 1) == sample.words.back();
+      sample.words.push_back(word_of(values[row], is_number));
+      sample.with_equal_neighbour +=
+          row > 0 && word_of(values[row - 1], is_number) == sample.words.back();
     }
     row -= chunk->length();
   }
@@ -88,7 +84,8 @@ ColumnEncoding choose_encoding(const arrow::ChunkedArray& column) {
   if (stored_as_integer(type)) {
     const auto spread = static_cast<std::uint64_t>(sample.words.back()) - sample.words.front();
     // Deltas are far cheaper to make than a dictionary, and nearly as small where values are dense.
-    const bool dense = static_cast<double>(spread) < 2 * distinct && distinct > 256;
+    const bool dense = static_cast<double>(spread) < 2 * distinct &&
+                       distinct * 32 > static_cast<double>(column.length());
     const bool narrow = std::bit_width(spread) <= type.byte_width() * 6U;
     if (repeats ? dense : narrow) return ColumnEncoding::delta;
   }

@@ -78,23 +78,50 @@ std::uint8_t* put_levels(std::uint8_t* out, const arrow::Array& page) {
   return end;
 }
 
-/// DELTA_LENGTH_BYTE_ARRAY: all the lengths, and then the text as Arrow already has it.
+/// DELTA_LENGTH_BYTE_ARRAY is all the lengths, and then the text as Arrow already has it. With a
+/// `prefix` that all share it is DELTA_BYTE_ARRAY: how much each takes from the one before, and
+/// then the rests in that form.
 template <class Offset>
-std::uint8_t* put_text(std::uint8_t* out, const arrow::ArrayData& values) {
+std::uint8_t* put_text(std::uint8_t* out, const arrow::ArrayData& values, std::int32_t prefix) {
   const auto* offsets = values.GetValues<Offset>(1);
+  const auto* text = values.GetValues<std::uint8_t>(2, 0);
   const Vector<std::int32_t> lengths(values.length);
-  for (std::size_t row = 0; row < lengths.size(); ++row) {
-    lengths[row] = static_cast<std::int32_t>(offsets[row + 1] - offsets[row]);
+  if (prefix > 0) {
+    std::ranges::fill(lengths, prefix);
+    if (!lengths.empty()) lengths[0] = 0;
+    out = delta::encode<std::int32_t>(out, lengths);
   }
+  for (std::size_t row = 0; row < lengths.size(); ++row)
+    lengths[row] = static_cast<std::int32_t>(offsets[row + 1] - offsets[row]) - prefix;
+  if (!lengths.empty()) lengths[0] += prefix;
   out = delta::encode<std::int32_t>(out, lengths);
-  return std::copy_n(values.GetValues<std::uint8_t>(2, offsets[0]),
-                     offsets[values.length] - offsets[0], out);
+  if (prefix == 0) return std::copy(text + offsets[0], text + offsets[values.length], out);
+
+  // A short rest is copied in one move of fixed size, and the next overwrites the excess.
+  constexpr std::int32_t move = 16;
+  const std::uint8_t* const end = text + offsets[values.length];
+  for (const Offset* row_end = offsets + 1; const std::int32_t length : lengths) {
+    const std::uint8_t* from = text + *row_end++ - length;
+    length <= move&& end - from >= move ? std::memcpy(out, from, move)
+                                        : std::memcpy(out, from, length);
+    out += length;
+  }
+  return out;
 }
 
-std::uint8_t* put_values(std::uint8_t* out, const arrow::ArrayData& values,
-                         Encoding::type encoding) {
-  if (arrow::is_binary_like(values.type->id())) return put_text<std::int32_t>(out, values);
-  if (arrow::is_large_binary_like(values.type->id())) return put_text<std::int64_t>(out, values);
+/// What the least and the greatest text share, all do. One byte is not worth a copy.
+std::int32_t shared_prefix(const parquet::EncodedStatistics& statistics) {
+  if (!statistics.has_min || !statistics.has_max) return 0;
+  const std::string& least = statistics.min();
+  const auto shared = std::ranges::mismatch(least, statistics.max()).in1 - least.begin();
+  return shared < 2 ? 0 : static_cast<std::int32_t>(shared);
+}
+
+std::uint8_t* put_values(std::uint8_t* out, const arrow::ArrayData& values, Encoding::type encoding,
+                         std::int32_t prefix) {
+  if (arrow::is_binary_like(values.type->id())) return put_text<std::int32_t>(out, values, prefix);
+  if (arrow::is_large_binary_like(values.type->id()))
+    return put_text<std::int64_t>(out, values, prefix);
   const std::int64_t width = values.type->byte_width();
   if (encoding == Encoding::PLAIN) {
     return std::copy_n(values.GetValues<std::uint8_t>(1, values.offset * width),
@@ -115,7 +142,7 @@ void require_page_size(std::size_t bytes) {
 template <class Put>
 BufferPtr encode_page(const arrow::Array& page, const arrow::Array& values, bool optional,
                       Put put) {
-  const std::size_t bound = page.length() / 8 + 32 + delta::bound(values.length()) +
+  const std::size_t bound = page.length() / 8 + 128 + delta::bound(values.length()) +
                             byte_size(*values.data(), 0, values.length());
   require_page_size(bound);
   const Vector<std::uint8_t> bytes(bound);
@@ -123,9 +150,12 @@ BufferPtr encode_page(const arrow::Array& page, const arrow::Array& values, bool
   return arrow::SliceBuffer(bytes.buffer(), 0, end - bytes.data());
 }
 
-Encoding::type encoding_for(ColumnEncoding choice, const parquet::ColumnDescriptor& leaf) {
+Encoding::type encoding_for(ColumnEncoding choice, const parquet::ColumnDescriptor& leaf,
+                            const parquet::EncodedStatistics& statistics) {
   if (choice == ColumnEncoding::dictionary) return Encoding::RLE_DICTIONARY;
-  if (leaf.physical_type() == parquet::Type::BYTE_ARRAY) return Encoding::DELTA_LENGTH_BYTE_ARRAY;
+  if (leaf.physical_type() == parquet::Type::BYTE_ARRAY)
+    return shared_prefix(statistics) ? Encoding::DELTA_BYTE_ARRAY
+                                     : Encoding::DELTA_LENGTH_BYTE_ARRAY;
   return choice == ColumnEncoding::delta ? Encoding::DELTA_BINARY_PACKED : Encoding::PLAIN;
 }
 
@@ -136,12 +166,15 @@ BufferPtr compressed(arrow::util::Codec& codec, std::span<const std::uint8_t> by
       unwrap(codec.Compress(std::ssize(bytes), bytes.data(), std::ssize(out), out.data())));
 }
 
-/// Tries the end of a page. One too small to tell by is cheap to compress anyway.
+/// Tries the end of a page. One too small to tell by is cheap to compress anyway. Snappy is
+/// chosen for its speed, so it must save more.
 bool worth_compressing(arrow::util::Codec& codec, const arrow::Buffer& page) {
   constexpr std::int64_t sample_bytes = 16 << 10;
   if (page.size() < sample_bytes) return true;
   const auto sample = page.span_as<std::uint8_t>().last(sample_bytes);
-  return compressed(codec, sample)->size() < sample_bytes - sample_bytes / 32;
+  return compressed(codec, sample)->size() <
+         sample_bytes -
+             sample_bytes / (codec.compression_type() == arrow::Compression::SNAPPY ? 8 : 32);
 }
 
 }  // namespace
@@ -173,12 +206,17 @@ ColumnChunk write_pages(const arrow::ChunkedArray& column, const parquet::Column
   const arrow::ArrayVector pages = cut_pages(column);
   arrow::ArrayVector values(pages.size());
   std::ranges::transform(pages, values.begin(), without_nulls);
-  const Encoding::type encoding = encoding_for(choice, leaf);
   std::optional<ColumnDictionary> dictionary;
   if (choice == ColumnEncoding::dictionary) dictionary.emplace(values);
 
   ColumnChunk chunk{.pages = nullptr, .values = column.length(), .codec = codec_type};
+  set_extremes(chunk.statistics.set_null_count(column.null_count()),
+               dictionary ? arrow::ArrayVector{dictionary->values} : values);
+  const Encoding::type encoding = encoding_for(choice, leaf, chunk.statistics);
   auto codec = unwrap(arrow::util::Codec::Create(codec_type));
+  // The codec sees a sequence come again only if it starts on a byte each time.
+  const bool whole_bytes =
+      codec && dictionary && std::cmp_greater(dictionary->retraced, column.length() / 2);
   const auto packed = [&](const BufferPtr& body) {
     return codec ? compressed(*codec, body->span_as<std::uint8_t>()) : body;
   };
@@ -186,10 +224,11 @@ ColumnChunk write_pages(const arrow::ChunkedArray& column, const parquet::Column
   std::int64_t bytes = 0;
   for (std::size_t i = 0; i < pages.size(); ++i) {
     const BufferPtr body = encode_page(*pages[i], *values[i], optional, [&](std::uint8_t* out) {
-      return dictionary ? dictionary->put_indices(out, i)
-                        : put_values(out, *values[i]->data(), encoding);
+      return dictionary
+                 ? dictionary->put_indices(out, i, whole_bytes)
+                 : put_values(out, *values[i]->data(), encoding, shared_prefix(chunk.statistics));
     });
-    if (codec && i == 0 && !worth_compressing(*codec, *body) &&
+    if (codec && i == 0 && !whole_bytes && !worth_compressing(*codec, *body) &&
         (!dictionary || dictionary->page->size() < body->size() / 4 ||
          !worth_compressing(*codec, *dictionary->page))) {
       codec = nullptr;
@@ -214,14 +253,11 @@ ColumnChunk write_pages(const arrow::ChunkedArray& column, const parquet::Column
         Encoding::PLAIN));
     chunk.dictionary_bytes = unwrap(memory->Tell());
     chunk.dictionary_pages[Encoding::PLAIN] = 1;
-    values = {dictionary->values};
   }
   for (const parquet::DataPageV1& page : encoded)
     chunk.uncompressed_bytes += framer->WriteDataPage(page);
   chunk.data_pages[encoding] = static_cast<std::int32_t>(encoded.size());
   chunk.pages = unwrap(memory->Finish());
-  std::erase_if(values, [](const ArrayPtr& array) { return array->length() == 0; });
-  set_extremes(chunk.statistics.set_null_count(column.null_count()), values);
   return chunk;
 }
 

@@ -3,10 +3,12 @@
 #include <parquet/arrow/schema.h>
 #include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
+#include <parquet/statistics.h>
 
 #include <algorithm>
 
 #include "host/engine/merged_dictionary.hpp"
+#include "host/io/parquet_column.hpp"
 #include "host/io/readers.hpp"
 
 namespace tenon::detail {
@@ -116,36 +118,119 @@ class ParquetReader final : public FileReader {
     return total;
   }
 
-  /// One row group at a time: a batch of nested dictionaries cannot span two.
-  NextBatch read_groups(int first, int end, const ScanRequest& request) const {
+  /// A source of a row group's columns, and the rows that it gave but no batch has yet taken.
+  struct Feed {
+    std::vector<std::size_t> places;
+    std::function<arrow::ArrayVector(BlockSize)> next;
+    arrow::ArrayVector waiting = {};
+  };
+
+  /// Flat columns have a feed each, and Arrow reads the others in one.
+  std::vector<Feed> feeds_for(int group, const ColumnList& columns, std::int64_t batch_rows,
+                              std::shared_ptr<parquet::arrow::FileReader>& file) const {
+    std::vector<Feed> feeds;
+    Feed others;
     std::vector<int> leaves;
-    for (const int column : request.columns) {
-      leaves.insert(leaves.end(), leaves_[column].begin(), leaves_[column].end());
+    for (std::size_t place = 0; place < columns.size(); ++place) {
+      const std::vector<int>& own = leaves_[columns[place]];
+      if (NextValues flat =
+              own.empty() ? nullptr
+                          : read_flat_column(file_, *metadata_, group, own[0],
+                                             schema_->field(columns[place])->type(), properties_)) {
+        feeds.push_back(
+            {{place}, [flat](BlockSize most) { return arrow::ArrayVector{flat(most)}; }});
+      } else {
+        others.places.push_back(place);
+        leaves.insert(leaves.end(), own.begin(), own.end());
+      }
     }
-    return [=, this, file = open(), next = first, unread = std::int64_t{0},
-            batches = std::shared_ptr<arrow::RecordBatchReader>()]() mutable -> BatchPtr {
-      while (unread == 0) {
-        if (next == end) return nullptr;
-        unread = rows_in(next);
-        const std::int64_t row_bytes =
-            bytes_in(next, leaves) / std::max<std::int64_t>(unread, 1) + 1;
-        file->set_batch_size(
-            std::clamp<std::int64_t>(request.batch_bytes / row_bytes, 1, request.batch_rows));
-        batches = unwrap(file->GetRecordBatchReader({next++}, leaves));
-      }
-      BatchPtr batch = unwrap(batches->Next());
-      if (!batch || batch->num_rows() > unread) {
-        throw Error(ErrorKind::bad_data,
-                    "a row group does not hold the rows that the footer gives it");
-      }
+    if (leaves.empty()) return feeds;
+    if (!file) file = open();
+    file->set_batch_size(batch_rows);
+    others.next = [batches = std::shared_ptr(unwrap(file->GetRecordBatchReader({group}, leaves)))](
+                      BlockSize) {
+      const BatchPtr batch = unwrap(batches->Next());
+      if (!batch || batch->num_rows() == 0) throw wrong_length();
       for (const ArrayPtr& column : batch->columns()) {
         // The decoder does not check dictionary indices.
         check(holds_dictionary(*column->type()) ? column->ValidateFull() : column->Validate());
       }
       check(batch->Validate());
+      return batch->columns();
+    };
+    feeds.push_back(std::move(others));
+    return feeds;
+  }
+
+  static Error wrong_length() {
+    return {ErrorKind::bad_data, "a row group does not hold the rows that the footer gives it"};
+  }
+
+  static BatchPtr next_batch(std::vector<Feed>& feeds, const SchemaPtr& schema, BlockSize most) {
+    for (Feed& feed : feeds) {
+      if (feed.waiting.empty()) feed.waiting = feed.next(most);
+      most.rows = std::min(most.rows, feed.waiting[0]->length());
+    }
+    arrow::ArrayVector arrays(schema->num_fields());
+    for (auto& [places, next, waiting] : feeds) {
+      const bool whole = waiting[0]->length() == most.rows;
+      for (std::size_t i = 0; i < places.size(); ++i) {
+        arrays[places[i]] = whole ? waiting[i] : waiting[i]->Slice(0, most.rows);
+        if (!whole) waiting[i] = waiting[i]->Slice(most.rows);
+      }
+      if (whole) waiting.clear();
+    }
+    return arrow::RecordBatch::Make(schema, most.rows, std::move(arrays));
+  }
+
+  /// One row group at a time: a batch of nested dictionaries cannot span two.
+  NextBatch read_groups(int first, int end, const ScanRequest& request) const {
+    std::vector<int> leaves;
+    arrow::FieldVector fields;
+    for (const int column : request.columns) {
+      leaves.insert(leaves.end(), leaves_[column].begin(), leaves_[column].end());
+      fields.push_back(schema_->field(column));
+    }
+    return [=, this, schema = arrow::schema(fields),
+            file = std::shared_ptr<parquet::arrow::FileReader>(), next = first,
+            unread = std::int64_t{0}, batch_rows = std::int64_t{0},
+            feeds = std::vector<Feed>()]() mutable -> BatchPtr {
+      for (; unread == 0; ++next) {
+        if (std::ranges::any_of(feeds, [](const Feed& feed) { return !feed.waiting.empty(); }))
+          throw wrong_length();
+        if (next == end) return nullptr;
+        if (rows_in(next) == 0 || is_ruled_out(next, request)) continue;
+        unread = rows_in(next);
+        const std::int64_t row_bytes = bytes_in(next, leaves) / unread + 1;
+        batch_rows =
+            std::clamp<std::int64_t>(request.batch_bytes / row_bytes, 1, request.batch_rows);
+        feeds = feeds_for(next, request.columns, batch_rows, file);
+      }
+      BatchPtr batch =
+          next_batch(feeds, schema, {std::min(unread, batch_rows), request.batch_bytes});
       unread -= batch->num_rows();
       return batch;
     };
+  }
+
+  /// Only signed integers' statistics have been right in every writer.
+  bool is_ruled_out(int group, const ScanRequest& request) const {
+    return std::ranges::any_of(request.wanted, [&](const ValueRange& wanted) {
+      const int leaf = leaves_[wanted.column].at(0);
+      const parquet::ColumnDescriptor& column = *metadata_->schema()->Column(leaf);
+      const auto chunk = metadata_->RowGroup(group)->ColumnChunk(leaf);
+      if (!is_stored_as(*schema_->field(wanted.column)->type(), column) ||
+          column.sort_order() != parquet::SortOrder::SIGNED || !chunk->is_stats_set())
+        return false;
+      const auto statistics = chunk->statistics();
+      const auto misses = [&](const auto& typed) {
+        return typed.HasMinMax() && typed.min() <= typed.max() &&
+               (typed.max() < wanted.least || typed.min() > wanted.most);
+      };
+      return column.physical_type() == parquet::Type::INT32
+                 ? misses(static_cast<const parquet::Int32Statistics&>(*statistics))
+                 : misses(static_cast<const parquet::Int64Statistics&>(*statistics));
+    });
   }
 
   FilePtr file_;

@@ -77,7 +77,8 @@ void text_extremes(EncodedStatistics& statistics, const ArrayVector& arrays) {
 
 }  // namespace
 
-void set_extremes(EncodedStatistics& statistics, const ArrayVector& values) {
+void set_extremes(EncodedStatistics& statistics, ArrayVector values) {
+  std::erase_if(values, [](const ArrayPtr& array) { return array->length() == 0; });
   if (values.empty()) return;
   switch (values[0]->type_id()) {
     case Type::STRING:

@@ -25,8 +25,10 @@ JoinPass::JoinPass(const JoinCondition& condition, const SideRead& build, const 
 }
 
 Task JoinPass::probe(const SideRead& other) {
-  const Scan scan{other.read, appetite_.probe_least, appetite_.probe_rows_most,
-                  "read " + other.side.role};
+  Scan scan{other.read, appetite_.probe_least, appetite_.probe_rows_most,
+            "read " + other.side.role};
+  if (kernels::emitted(matching_.emit, 0) == 0) scan.wanted = matcher_->ranges_for(other.side);
+  if (const Extent extent = other.extent(); extent.whole) offered_rows_ = extent.rows;
   Step all{.next = {scan_task(*other.side.source, scan, run_, [this, other](const Batches& group) {
              return probe_rows(other.side, other.side.flatten(group, other.read, run_.limits()));
            })}};
@@ -36,8 +38,10 @@ Task JoinPass::probe(const SideRead& other) {
 }
 
 Stats::Unmatched JoinPass::unmatched() const {
-  if (plan_.build_left) return {unmatched_builds_, unmatched_probes_};
-  return {unmatched_probes_, unmatched_builds_};
+  const std::uint64_t probes =
+      unmatched_probes_ + offered_rows_.value_or(probed_rows_) - probed_rows_;
+  if (plan_.build_left) return {unmatched_builds_, probes};
+  return {probes, unmatched_builds_};
 }
 
 Step JoinPass::probe_rows(const Side& side, const Columns& rows) {
@@ -52,6 +56,7 @@ Step JoinPass::probe_rows(const Side& side, const Columns& rows) {
                                 second ? rows.slice(half, rows.rows - half) : rows.slice(0, half));
             })}};
   }
+  probed_rows_ += rows.rows;
   const ProbePtr batch = assembler_ ? assembler_->prepare(rows)
                                     : std::make_shared<Assembler::Probe>(Assembler::Probe{rows});
   if (residual_) return filter(batch, ranges, 0, {});

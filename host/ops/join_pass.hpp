@@ -65,6 +65,8 @@ class JoinPass {
   std::optional<Residual> residual_;
   std::optional<Matcher> matcher_;
   std::optional<Assembler> assembler_;
+  std::optional<std::uint64_t> offered_rows_;  // a source may skip those that cannot match
+  std::atomic<std::uint64_t> probed_rows_ = 0;
   std::atomic<std::uint64_t> unmatched_probes_ = 0;
   std::uint64_t unmatched_builds_ = 0;
 };

@@ -23,6 +23,16 @@ Matcher::Matcher(const Side& side, const Columns& rows, KeyRules rules,
                  : backend.build(codes, matching, workers);
 }
 
+std::vector<ValueRange> Matcher::ranges_for(const Side& side) const {
+  std::vector<ValueRange> ranges;
+  for (std::size_t key = 0; key < side.keys.size(); ++key) {
+    if (const auto range =
+            encoder_->range_of(key, side.keys[key], side.field(side.keys[key]).type()))
+      ranges.push_back(*range);
+  }
+  return ranges;
+}
+
 std::unique_ptr<Ranges> Matcher::probe(const Side& side, const Columns& rows, Run& run) const {
   const Vector<std::uint64_t> words = run.timed("encode", rows.rows, [&] {
     const auto codes = encoder_ ? encoder_->encode(rows.pick(side.keys)) : Vector<std::uint64_t>();

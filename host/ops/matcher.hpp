@@ -19,6 +19,8 @@ class Matcher {
   /// Thread-safe.
   std::unique_ptr<Ranges> probe(const Side& side, const Columns& rows, Run& run) const;
   Vector<Row> last_pass() const { return index_->last_pass(); }
+  /// What a probe row's keys must lie in to match.
+  std::vector<ValueRange> ranges_for(const Side& side) const;
 
  private:
   std::optional<KeyEncoder> encoder_;  // none where there is no key

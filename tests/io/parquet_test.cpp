@@ -1,4 +1,5 @@
 // Our own pages against Arrow's reader, and their statistics against Arrow's writer.
+#include <arrow/builder.h>
 #include <arrow/io/file.h>
 #include <parquet/arrow/writer.h>
 #include <parquet/file_reader.h>
@@ -50,6 +51,13 @@ Keys runs(std::mt19937_64& random, std::size_t rows, std::size_t distinct, std::
   return keys;
 }
 
+ArrayPtr with_prefix(const ArrayPtr& text) {
+  arrow::StringBuilder longer;
+  for (const arrow::StringArray values(text->data()); const auto value : values)
+    check(value ? longer.Append(std::string("item-").append(*value)) : longer.AppendNull());
+  return unwrap(longer.Finish());
+}
+
 TEST(Parquet, PagesAndStatisticsAreRightAtEverySize) {
   std::mt19937_64 random(1);
   const Folder folder;
@@ -70,6 +78,7 @@ TEST(Parquet, PagesAndStatisticsAreRightAtEverySize) {
            {"real", cast(narrow, arrow::float64())},
            {"time", cast(narrow, arrow::timestamp(arrow::TimeUnit::NANO))},
            {"text", text},
+           {"prefixed", with_prefix(text)},
            {"large", cast(text, arrow::large_binary())},
            {"one", array_of(runs(random, size, 1, 9, nulls))},
            {"few", array_of(runs(random, size, 300, 1, nulls))},

@@ -9,6 +9,7 @@
 #include "host/io/avro/avro_decoder.hpp"
 #include "host/io/file_limits.hpp"
 #include "host/io/readers.hpp"
+#include "host/io/snappy.hpp"
 
 namespace tenon::detail {
 namespace {
@@ -19,26 +20,20 @@ using arrow::util::Codec;
 constexpr std::int64_t sync_bytes = 16;
 constexpr std::size_t largest_block = 1 << 30;
 
-std::string from_snappy(std::string_view block) {
+std::string from_checked_snappy(std::string_view block) {
   AvroBytes parts(block);
   const std::string_view packed = parts.take(std::ssize(block) - 4);
-  const std::int64_t zigzag = AvroBytes(packed).number();  // Snappy's own length has no sign
-  const std::uint64_t length =
-      static_cast<std::uint64_t>(zigzag) << 1 ^ static_cast<std::uint64_t>(zigzag >> 63);
-  if (length > std::min(largest_block, 32 * packed.size())) AvroBytes::fail();
-  std::string plain(length, '\0');
-  unwrap(unwrap(Codec::Create(Compression::SNAPPY))
-             ->Decompress(std::ssize(packed), reinterpret_cast<const std::uint8_t*>(packed.data()),
-                          std::ssize(plain), reinterpret_cast<std::uint8_t*>(plain.data())));
+  const auto plain =
+      from_snappy({reinterpret_cast<const std::uint8_t*>(packed.data()), packed.size()});
   std::uint32_t checksum = 0;
   for (const char byte : parts.rest()) checksum = checksum << 8 | static_cast<std::uint8_t>(byte);
   if (checksum != arrow::internal::crc32(0, plain.data(), plain.size())) AvroBytes::fail();
-  return plain;
+  return {plain.begin(), plain.end()};
 }
 
 std::string decompressed(const std::string& codec, std::string block) {
   if (codec == "null") return block;
-  if (codec == "snappy") return from_snappy(block);
+  if (codec == "snappy") return from_checked_snappy(block);
   arrow::util::GZipCodecOptions raw;
   raw.gzip_format = arrow::util::GZipFormat::DEFLATE;
   const StreamPtr plain = decompressing(
