@@ -42,11 +42,15 @@ class DirectTable {
   }
 
   void find(std::span<const std::uint64_t> codes, std::span<kernels::Range> found) const {
-    const auto slot = [&](std::size_t row) { return &ranges_[std::min(codes[row], domain_)]; };
-    for (std::size_t row = 0; row < codes.size(); ++row) {
-      if (row + prefetch_distance < codes.size()) prefetch(slot(row + prefetch_distance));
+    const auto slot = [codes, ranges = ranges_.data(), miss = domain_](std::size_t row) {
+      return ranges + std::min(codes[row], miss);
+    };
+    std::size_t row = 0;
+    for (; domain_ > cached_rows && row + prefetch_distance < codes.size(); ++row) {
+      prefetch(slot(row + prefetch_distance));
       found[row] = *slot(row);
     }
+    for (; row < codes.size(); ++row) found[row] = *slot(row);
   }
 
  private:

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
+#include "host/engine/clones.hpp"
 #include "kernels/portable/search.hpp"
 
 namespace tenon::detail {
@@ -21,11 +23,20 @@ class SingleRanges final : public Ranges {
   Pairs expand(std::uint64_t first, std::size_t count) const override {
     // Every row is written, and only those that count move the end on: misses cost no branch.
     const Pairs all{Vector<Row>(pairs_ + 1), Vector<Row>(pairs_ + 1), pairs_ == ranges_.size()};
-    std::size_t end = 0;
-    for (std::size_t row = 0; row < ranges_.size(); ++row) {
-      all.probe[end] = static_cast<Row>(row);
-      all.build[end] = ranges_[row].first;
-      end += ranges_[row].count;
+    const std::span<const Range> ranges = ranges_;
+    Row* __restrict probe = all.probe.data();
+    Row* __restrict build = all.build.data();
+    if (all.consecutive) {
+      std::iota(probe, probe + pairs_, 0);
+      std::ranges::transform(ranges, build, &Range::first);
+      return all.slice(first, count);
+    }
+#pragma GCC unroll 4
+    for (std::size_t row = 0, end = 0, rows = ranges_.size(); row != rows; ++row) {
+      const Range range = ranges[row];
+      probe[end] = static_cast<Row>(row);
+      build[end] = range.first;
+      end += range.count;
     }
     return all.slice(first, count);
   }
@@ -82,19 +93,33 @@ class ScannedRanges final : public Ranges {
   Vector<std::uint64_t> starts_;
 };
 
+struct Tally {
+  std::uint64_t pairs = 0;
+  Row longest = 0;  // or above it, if it is above 1
+  Row unmatched = 0;
+};
+
+/// Makes each range's count that of its result rows.
+TENON_CLONES Tally emit_ranges(std::span<Range> partners, Emit emit) {
+  const Row alone = kernels::emitted(emit, 0);
+  const Row most = kernels::emitted(emit, no_row);
+  Tally tally;
+  for (Range& range : partners) {
+    const Row missed = -Row{range.count == 0};
+    range.first |= missed;
+    range.count = std::min(Row{range.count}, Row{most}) | (alone & missed);
+    tally.pairs += range.count;
+    tally.longest |= range.count;
+    tally.unmatched -= missed;
+  }
+  return tally;
+}
+
 }  // namespace
 
 std::unique_ptr<Ranges> cpu_ranges(const Vector<Range>& partners, Emit emit,
                                    const Vector<Row>& grouped_rows) {
-  std::uint64_t pairs = 0;
-  Row longest = 0;
-  Row unmatched = 0;
-  for (Range& range : partners) {
-    unmatched += range.count == 0;
-    range = {range.first | -Row{range.count == 0}, kernels::emitted(emit, range.count)};
-    pairs += range.count;
-    longest = std::max(longest, range.count);
-  }
+  const auto [pairs, longest, unmatched] = emit_ranges(partners, emit);
   std::unique_ptr<Ranges> ranges;
   if (longest <= 1) {
     ranges = std::make_unique<SingleRanges>(partners, pairs);

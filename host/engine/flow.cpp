@@ -67,17 +67,26 @@ bool Flow::consume_block(BlockSize size, const Consumer& consume) {
   for (const BatchPtr& batch : block) rows_taken_ += batch->num_rows();
   lock.unlock();
 
-  const Commit commit = consume(std::move(block), first_row);
+  Commit commit = consume(std::move(block), first_row);
 
   lock.lock();
-  changed_.wait(lock, [&] { return failure_ || blocks_committed_ == turn; });
-  if (failure_) return false;
-  lock.unlock();
-  commit();
-  lock.lock();
-  ++blocks_committed_;
-  changed_.notify_all();
-  return true;
+  commits_.emplace(turn, std::move(commit));
+  run_commits(lock);
+  changed_.wait(lock, [&] { return failure_ || std::ssize(commits_) <= workers_.count(); });
+  return !failure_;
+}
+
+/// A block that is early is left to the worker whose block comes before it.
+void Flow::run_commits(Lock& lock) {
+  while (!failure_) {
+    auto next = commits_.extract(blocks_committed_);
+    if (!next) return;
+    lock.unlock();
+    std::exchange(next.mapped(), nullptr)();
+    lock.lock();
+    ++blocks_committed_;
+    changed_.notify_all();
+  }
 }
 
 Batches Flow::take_block(BlockSize size, Lock& lock) {

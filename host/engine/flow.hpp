@@ -11,6 +11,7 @@
 #include <deque>
 #include <functional>
 #include <list>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -73,6 +74,7 @@ class Flow {
 
   void on_workers(const std::function<void()>& work);
   bool consume_block(BlockSize size, const Consumer& consume);
+  void run_commits(Lock& lock);
   Batches take_block(BlockSize size, Lock& lock);
   Place earliest_free();
   Place run(Place node, Lock& lock);
@@ -90,6 +92,7 @@ class Flow {
   std::uint64_t rows_taken_ = 0;
   std::uint64_t blocks_taken_ = 0;
   std::uint64_t blocks_committed_ = 0;
+  std::map<std::uint64_t, Commit> commits_;  // that wait for their turn
   std::exception_ptr failure_;
 };
 

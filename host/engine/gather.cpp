@@ -17,18 +17,20 @@ namespace {
 using arrow::ArrayData;
 using arrow::Type;
 
-/// Padding reads row 0, which its validity bit then hides. That keeps branches out of the loops.
+/// Padding reads some row, which its validity bit then hides. That keeps branches out of the loops.
 Row readable(Row row) { return row == no_row ? 0 : row; }
 
 template <class Bit>
 BufferPtr gather_bits(std::span<const Row> rows, Bit bit) {
   const Vector<std::uint8_t> bits((rows.size() + 7) / 8);
-  for (std::size_t byte = 0; byte < bits.size(); ++byte) {
+  const auto pack = [=](std::size_t byte, std::size_t count) {
     unsigned eight = 0;
-    const std::size_t count = std::min<std::size_t>(8, rows.size() - byte * 8);
     for (std::size_t i = 0; i < count; ++i) eight |= unsigned{bit(rows[byte * 8 + i])} << i;
-    bits[byte] = static_cast<std::uint8_t>(eight);
-  }
+    return static_cast<std::uint8_t>(eight);
+  };
+  const std::span<std::uint8_t> whole = bits.first(rows.size() / 8);
+  for (std::size_t byte = 0; byte < whole.size(); ++byte) whole[byte] = pack(byte, 8);
+  if (rows.size() % 8 != 0) bits.back() = pack(whole.size(), rows.size() % 8);
   return bits.buffer();
 }
 
@@ -38,17 +40,15 @@ BufferPtr gather_bitmap(const ArrayData& array, int buffer, std::span<const Row>
   });
 }
 
-BufferPtr gather_validity(const ArrayData& array, Picks picks) {
+BufferPtr gather_validity(const ArrayData& array, const Picks& picks) {
   if (array.GetNullCount() > 0) return gather_bitmap(array, 0, picks.rows);
-  if (!picks.padded) return nullptr;
-  return gather_bits(picks.rows, [](Row row) { return row != no_row; });
+  return picks.present;
 }
 
 /// Calls `visit(i, row)` for each pick. Rows of an array too long for the cache are announced to
 /// `expect` some picks ahead.
 template <class Expect, class Visit>
-void for_picks(Picks picks, std::int64_t array_length, Expect expect, Visit visit) {
-  constexpr std::int64_t cached_rows = 1 << 16;
+void for_picks(const Picks& picks, std::int64_t array_length, Expect expect, Visit visit) {
   const std::span<const Row> rows = picks.rows;
   const std::size_t count = rows.size();
   std::size_t i = 0;
@@ -56,8 +56,9 @@ void for_picks(Picks picks, std::int64_t array_length, Expect expect, Visit visi
     expect(readable(rows[i + prefetch_distance]));
     visit(i, readable(rows[i]));
   }
-  if (picks.padded) {
-    for (; i < count; ++i) visit(i, readable(rows[i]));
+  if (picks.present) {
+#pragma GCC unroll 4
+    for (; i < count; ++i) visit(i, std::min<Row>(rows[i], array_length - 1));
   }
 #pragma GCC unroll 8
   for (; i < count; ++i) visit(i, rows[i]);
@@ -65,7 +66,7 @@ void for_picks(Picks picks, std::int64_t array_length, Expect expect, Visit visi
 
 /// `Width` is a compile-time constant for the common widths, so that the copy is one move.
 template <class Width>
-BufferPtr gather_fixed(const ArrayData& array, Picks picks, Width width) {
+BufferPtr gather_fixed(const ArrayData& array, const Picks& picks, Width width) {
   const auto* values = array.GetValues<std::uint8_t>(1, array.offset * width);
   const Vector<std::uint8_t> out(picks.rows.size() * width);
   for_picks(
@@ -79,7 +80,7 @@ BufferPtr gather_fixed(const ArrayData& array, Picks picks, Width width) {
 template <std::size_t Bytes>
 constexpr std::integral_constant<std::size_t, Bytes> fixed_width;
 
-BufferPtr gather_values(const ArrayData& array, Picks picks) {
+BufferPtr gather_values(const ArrayData& array, const Picks& picks) {
   if (array.type->id() == Type::BOOL) return gather_bitmap(array, 1, picks.rows);
   switch (const std::size_t width = array.type->byte_width()) {
     case 0: return allocate(0);
@@ -112,7 +113,7 @@ void copy_picked_text(std::span<const std::uint8_t> text, std::span<const Offset
 }
 
 template <class Offset>
-arrow::BufferVector gather_text(const ArrayData& array, Picks picks) {
+arrow::BufferVector gather_text(const ArrayData& array, const Picks& picks) {
   const auto* offsets = array.GetValues<Offset>(1);
   const auto text = array.buffers[2] ? array.buffers[2]->span_as<std::uint8_t>()
                                      : std::span<const std::uint8_t>();
@@ -123,8 +124,8 @@ arrow::BufferVector gather_text(const ArrayData& array, Picks picks) {
   Offset longest = 0;
   for_picks(
       picks, array.length, [=](Row row) { prefetch(offsets + row); },
-      [&, from = sources.data(), to = starts.data()](std::size_t i, Row row) {
-        const Offset length = picks.rows[i] == no_row ? 0 : offsets[row + 1] - offsets[row];
+      [&, rows = picks.rows, from = sources.data(), to = starts.data()](std::size_t i, Row row) {
+        const Offset length = rows[i] == no_row ? 0 : offsets[row + 1] - offsets[row];
         from[i] = offsets[row];
         to[i] = static_cast<Offset>(total);
         total += length;
@@ -143,7 +144,7 @@ arrow::BufferVector gather_text(const ArrayData& array, Picks picks) {
 }
 
 /// For the types that `Take` has no kernel for: views and runs, alone or nested.
-ArrayPtr gather_by_builder(const arrow::Array& array, Picks picks) {
+ArrayPtr gather_by_builder(const arrow::Array& array, const Picks& picks) {
   const auto builder = unwrap(arrow::MakeBuilderExactIndex(array.type()));
   const arrow::ArraySpan span(*array.data());
   for (const Row row : picks.rows) {
@@ -152,11 +153,10 @@ ArrayPtr gather_by_builder(const arrow::Array& array, Picks picks) {
   return unwrap(builder->Finish());
 }
 
-ArrayPtr gather_nested(const arrow::Array& array, Picks picks) {
+ArrayPtr gather_nested(const arrow::Array& array, const Picks& picks) {
   const Vector<Row> rows(picks.rows.size());
   std::ranges::transform(picks.rows, rows.begin(), readable);
-  const arrow::UInt32Array indices(std::ssize(rows), rows.buffer(),
-                                   gather_bits(picks.rows, [](Row row) { return row != no_row; }));
+  const arrow::UInt32Array indices(std::ssize(rows), rows.buffer(), picks.present);
   auto taken = arrow::compute::Take(array, indices, arrow::compute::TakeOptions::NoBoundsCheck());
   if (taken.status().IsNotImplemented()) return gather_by_builder(array, picks);
   return unwrap(std::move(taken));
@@ -190,10 +190,10 @@ ArrayPtr decode_runs(const arrow::RunEndEncodedArray& array) {
 Picks Picks::of(std::span<const Row> rows) {
   Row padding = 0;
   for (const Row row : rows) padding |= row == no_row;
-  return {rows, padding != 0};
+  return {rows, padding ? gather_bits(rows, [](Row row) { return row != no_row; }) : nullptr};
 }
 
-ArrayPtr gather(const ArrayPtr& array, Picks picks) {
+ArrayPtr gather(const ArrayPtr& array, const Picks& picks) {
   const TypePtr& type = array->type();
   const Type::type id = type->id();
   const std::int64_t length = std::ssize(picks.rows);

@@ -6,16 +6,17 @@
 
 namespace tenon::detail {
 
-/// Row numbers to copy out. `padded` must be set if any is `no_row`, which gives a null.
+/// Row numbers to copy out. Where any may be `no_row`, which gives a null, they must come from
+/// `of`.
 struct Picks {
   std::span<const Row> rows;
-  bool padded = false;
+  BufferPtr present = nullptr;  ///< a bit for each, if there is padding
 
   static Picks of(std::span<const Row> rows);
 };
 
 /// The picked rows of an array of any type, as that type.
-ArrayPtr gather(const ArrayPtr& array, Picks picks);
+ArrayPtr gather(const ArrayPtr& array, const Picks& picks);
 
 /// The values themselves, out of any dictionary, run or extension type.
 ArrayPtr plain_values(const ArrayPtr& array);

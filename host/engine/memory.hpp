@@ -64,5 +64,7 @@ inline void prefetch(const void* address) {
 
 /// How many items ahead a loop of random reads prefetches.
 inline constexpr std::size_t prefetch_distance = 32;
+/// It does not for so few words, which stay in cache.
+inline constexpr std::int64_t cached_rows = 1 << 17;
 
 }  // namespace tenon::detail

@@ -6,31 +6,51 @@
 #include <numeric>
 
 #include "host/engine/byte_strings.hpp"
+#include "host/engine/clones.hpp"
 #include "host/io/parquet_bits.hpp"
 
 namespace tenon::detail {
 namespace {
+
+/// How many values at the start of `a` are the same in `b`.
+template <class Word>
+TENON_CLONES std::size_t same_start(const Word* a, const Word* b, std::size_t most) {
+  constexpr std::size_t stride = 16;
+  std::size_t count = 0;
+  for (; count + stride <= most; count += stride) {
+    Word differences = 0;
+    for (std::size_t i = count; i < count + stride; ++i) differences |= a[i] ^ b[i];
+    if (differences != 0) break;
+  }
+  return std::mismatch(a + count, a + most, b + count).first - a;
+}
+
+std::size_t same_start(const std::string_view* a, const std::string_view* b, std::size_t most) {
+  return std::mismatch(a, a + most, b, same_text).first - a;
+}
 
 /// Numbers values in the order in which they first come. The table is at most a quarter full, and
 /// grows with the values, so that a few stay in the nearest cache.
 template <class Value>
 class Numberer {
  public:
-  template <class ValueAt>
-  Vector<Row> number(std::size_t rows, ValueAt value_at) {
-    const Vector<Row> numbers(rows);
-    for (std::size_t row = 0; row < rows;) {
-      const Value value = value_at(row);
-      const Row number = numbers[row] = number_of(value);
-      const std::size_t first = ++row;
-      while (row < rows && same(value_at(row), value)) ++row;
-      std::fill(numbers.data() + first, numbers.data() + row, number);
-      if (row > first) continue;
-      const std::span<const Value> known = std::span(values_).subspan(number + 1);
-      const std::size_t end = std::min(rows, first + known.size());
-      while (row < end && same(value_at(row), known[row - first])) ++row;
-      std::iota(numbers.data() + first, numbers.data() + row, number + 1);
-      retraced += row - first;
+  Vector<Row> number(std::span<const Value> rows) {
+    const Vector<Row> numbers(rows.size());
+    for (std::size_t row = 0; row < rows.size();) {
+      const Row number = numbers[row] = number_of(rows[row]);
+      if (++row == rows.size()) break;
+      const Value* const next = &rows[row];
+      if (same(*next, next[-1])) {
+        const std::size_t count = same_start(next, next - 1, rows.size() - row);
+        std::fill_n(&numbers[row], count, number);
+        row += count;
+      } else if (number + 1 < values_.size() && same(*next, values_[number + 1])) {
+        const std::size_t count = same_start(
+            next, &values_[number + 1], std::min(rows.size() - row, values_.size() - number - 1));
+        std::iota(&numbers[row], &numbers[row] + count, number + 1);
+        row += count;
+        retraced += count;
+      }
     }
     return numbers;
   }
@@ -74,9 +94,8 @@ template <class Word>
 void number_words(const arrow::ArrayVector& arrays, ColumnDictionary& dictionary) {
   Numberer<Word> numberer;
   for (const ArrayPtr& array : arrays) {
-    const auto* words = array->data()->GetValues<Word>(1);
-    dictionary.indices.push_back(
-        numberer.number(array->length(), [words](std::size_t row) { return words[row]; }));
+    dictionary.indices.push_back(numberer.number(
+        {array->data()->GetValues<Word>(1), static_cast<std::size_t>(array->length())}));
   }
   dictionary.retraced = numberer.retraced;
   const std::int64_t count = std::ssize(numberer.values());
@@ -85,20 +104,13 @@ void number_words(const arrow::ArrayVector& arrays, ColumnDictionary& dictionary
       arrow::ArrayData::Make(arrays[0]->type(), count, {nullptr, dictionary.page}));
 }
 
-template <class Offset>
-Vector<Row> number_texts(const arrow::ArrayData& array, Numberer<std::string_view>& numberer) {
-  return numberer.number(array.length, [ends = array.GetValues<Offset>(1),
-                                        text = array.GetValues<char>(2, 0)](std::size_t row) {
-    return std::string_view(text + ends[row], text + ends[row + 1]);
-  });
-}
-
 void number_texts(const arrow::ArrayVector& arrays, ColumnDictionary& dictionary) {
   Numberer<std::string_view> numberer;
   for (const ArrayPtr& array : arrays) {
-    dictionary.indices.push_back(arrow::is_binary_like(array->type_id())
-                                     ? number_texts<std::int32_t>(*array->data(), numberer)
-                                     : number_texts<std::int64_t>(*array->data(), numberer));
+    const ByteStrings strings(*array);
+    const Vector<std::string_view> texts(array->length());
+    for (std::size_t row = 0; row < texts.size(); ++row) texts[row] = strings[row];
+    dictionary.indices.push_back(numberer.number(texts));
   }
   dictionary.retraced = numberer.retraced;
   arrow::LargeBinaryBuilder values;
@@ -143,10 +155,7 @@ std::uint8_t* ColumnDictionary::put_indices(std::uint8_t* out, std::size_t array
   for (std::size_t first = 0; first + 8 <= all.size();) {
     const Row index = all[first];
     std::size_t end = first + 1;
-    if (all[first + 7] == index)
-      end =
-          std::find_if(all.begin() + first, all.end(), [=](Row other) { return other != index; }) -
-          all.begin();
+    if (all[first + 7] == index) end += same_start(&all[end], &all[first], all.size() - end);
     if (end - first < 8) {
       first += 8;
       continue;

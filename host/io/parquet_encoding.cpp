@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <random>
 #include <vector>
 
 #include "host/engine/byte_strings.hpp"
@@ -33,11 +34,13 @@ std::int64_t word_of(std::string_view bytes, bool is_number) {
 Sample sample_of(const arrow::ChunkedArray& column) {
   Sample sample;
   const bool is_number = column.type()->byte_width() == 4 || column.type()->byte_width() == 8;
-  const std::int64_t stride = column.length() / sample_rows | 1;
+  // Even steps would keep time with values that come round again, and never see one twice.
+  std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same rows give the same file
+  const std::int64_t longest_step = 2 * (column.length() / sample_rows) + 1;
   std::int64_t row = 0;
   for (const ArrayPtr& chunk : column.chunks()) {
     const ByteStrings values(*chunk);
-    for (; row < chunk->length(); row += stride) {
+    for (; row < chunk->length(); row += 1 + static_cast<std::int64_t>(random()) % longest_step) {
       if (chunk->IsNull(row)) continue;
       sample.words.push_back(word_of(values[row], is_number));
       sample.with_equal_neighbour +=

@@ -36,6 +36,7 @@ def rows():
             "few": pa.array(["a", "", "ccc"]).take(rng.integers(0, 3, ROWS)),
             "few_holes": pa.array(rng.integers(0, 300, ROWS) * 10**12, mask=holes),
             "runs": pa.array(reals[2000 + np.arange(ROWS) // 77]),
+            "rounds": pa.array(reals[2000 + np.arange(ROWS) % 777]),
             "list": pa.ListArray.from_arrays(np.arange(ROWS + 1, dtype=np.int32), narrow),
         }
     )
@@ -59,6 +60,43 @@ def test_other_readers_agree(tenon, rows, codec):
             found = pl.scan_parquet("out.parquet").filter(pl.col(name) == value).collect()
             assert len(found) == count
     assert duckdb.sql("select count(*) from 'out.parquet' where real > 99").fetchall() == [(1,)]
+
+
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+@pytest.mark.parametrize("codec", ["snappy", "none"])
+@pytest.mark.parametrize("dictionaries", [True, False])
+def test_we_read_every_form_of_page(tenon, rows, version, codec, dictionaries):
+    encodings = {
+        "holes": "DELTA_BINARY_PACKED",
+        "real": "BYTE_STREAM_SPLIT",
+        "text": "DELTA_BYTE_ARRAY",
+        "few": "DELTA_LENGTH_BYTE_ARRAY",
+    }
+    pq.write_table(
+        rows,
+        "in.parquet",
+        data_page_version=version,
+        data_page_size=5000,
+        compression=codec,
+        use_dictionary=dictionaries,
+        column_encoding=None if dictionaries else encodings,
+    )
+    assert pl.from_arrow(tenon.read("in.parquet")).equals(pl.from_arrow(rows))
+
+
+def test_we_read_what_other_writers_make(tenon, rows):
+    frame = pl.from_arrow(rows)
+    frame.write_parquet("polars.parquet", compression="snappy")
+    duckdb.from_arrow(rows).write_parquet("duckdb.parquet")
+    for name in ("polars.parquet", "duckdb.parquet"):
+        assert pl.from_arrow(tenon.read(name)).equals(frame)
+
+
+def test_long_texts_end_a_batch_early(tenon):
+    texts = pa.array(["x" * 100_000, None, "y"]).take(np.arange(900) % 3)
+    rows = pa.table({"k": np.arange(900), "text": texts, "flag": np.arange(900) % 2 == 0})
+    pq.write_table(rows, "in.parquet")
+    assert tenon.read("in.parquet", "--memory-limit 1MB").equals(rows)
 
 
 def test_other_readers_find_an_arrow_files_dictionary(tenon):

@@ -1,11 +1,13 @@
 // Feeds bytes to the parsers that we wrote; the first byte picks one. Anything but a result or a
 // clear error is a fault.
 #include <arrow/io/memory.h>
+#include <parquet/exception.h>
 
 #include "host/cli/arguments.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/io/edge_list.hpp"
 #include "host/io/readers.hpp"
+#include "host/io/snappy.hpp"
 
 namespace tenon::detail {
 namespace {
@@ -44,6 +46,8 @@ void parse(char parser, const std::string& text) {
       options.delimiter = ',';
       return read_whole(*csv_reader(file(edge_list_as_csv(text)), ',', options));
     case 'j': return read_whole(*jsonl_reader(file(bytes), options));
+    case 'p': return read_whole(*parquet_reader(file(bytes)));
+    case 's': from_snappy(bytes->span_as<std::uint8_t>()); break;
     case 'b': cli::parse_bytes("", text); break;
     case 'd': cli::parse_distance("", text); break;
     case 'n': cli::parse_names("", text); break;
@@ -59,5 +63,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) try {
   if (size > 0) tenon::detail::parse(bytes[0], {bytes + 1, size - 1});
   return 0;
 } catch (const tenon::Error&) {
+  return 0;
+} catch (const parquet::ParquetException&) {  // `open` makes it an error
   return 0;
 }

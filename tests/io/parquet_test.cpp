@@ -1,10 +1,12 @@
 // Our own pages against Arrow's reader, and their statistics against Arrow's writer.
 #include <arrow/builder.h>
 #include <arrow/io/file.h>
+#include <arrow/util/compression.h>
 #include <parquet/arrow/writer.h>
 #include <parquet/file_reader.h>
 #include <parquet/statistics.h>
 
+#include "host/io/snappy.hpp"
 #include "host/ops/calls.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/tables.hpp"
@@ -18,7 +20,7 @@ using parquet::Encoding;
 
 void write_with_arrow(const Table& rows, const std::filesystem::path& path, std::int64_t group_rows,
                       const std::shared_ptr<parquet::ArrowWriterProperties>& properties =
-                          parquet::default_arrow_writer_properties()) {
+                          parquet::ArrowWriterProperties::Builder().store_schema()->build()) {
   check(parquet::arrow::WriteTable(*rows, arrow::default_memory_pool(),
                                    unwrap(arrow::io::FileOutputStream::Open(path)), group_rows,
                                    parquet::default_writer_properties(), properties));
@@ -47,6 +49,16 @@ Keys runs(std::mt19937_64& random, std::size_t rows, std::size_t distinct, std::
     const Key key = nulls && random() % 5 == 0 ? Key{} : pool[random() % distinct];
     keys.insert(keys.end(), 1 + random() % longest, key);
   }
+  keys.resize(rows);
+  return keys;
+}
+
+/// Ever shorter tails of one list, as a group's pairs have on their second side.
+Keys rounds(std::mt19937_64& random, std::size_t rows) {
+  const std::vector<std::int64_t> list = scattered(random, 400);
+  Keys keys;
+  for (int first = 0; keys.size() < rows; ++first)
+    keys.insert(keys.end(), list.begin() + first, list.end());
   keys.resize(rows);
   return keys;
 }
@@ -85,11 +97,14 @@ TEST(Parquet, PagesAndStatisticsAreRightAtEverySize) {
            {"few_reals", cast(array_of(draw(random, size, consecutive(-3, 9))), arrow::float32())},
            {"runs", array_of(runs(random, size, 5000, 30, nulls))},
            {"text_runs", text_of(runs(random, size, 3000, 20, nulls))},
+           {"rounds", array_of(rounds(random, size))},
+           {"text_rounds", text_of(rounds(random, size))},
            {"with.dot", wide}});
       write(*scan(chopped(rows, random)), folder / "ours.parquet");
       ASSERT_TRUE(scan(open(folder / "ours.parquet"))->to_table()->Equals(*rows));
 
       write_with_arrow(rows, folder / "theirs.parquet", rows->num_rows());
+      ASSERT_TRUE(scan(open(folder / "theirs.parquet"))->to_table()->Equals(*rows));
       const auto ours = footer_of(folder / "ours.parquet");
       const auto theirs = footer_of(folder / "theirs.parquet");
       for (int i = 0; i < rows->num_columns(); ++i) {
@@ -117,6 +132,43 @@ TEST(Parquet, EachColumnGetsItsOwnEncoding) {
   expect(1, Encoding::PLAIN, arrow::Compression::UNCOMPRESSED);
   expect(2, Encoding::DELTA_LENGTH_BYTE_ARRAY, arrow::Compression::SNAPPY);
   expect(3, Encoding::DELTA_BINARY_PACKED, arrow::Compression::SNAPPY);
+}
+
+TEST(Parquet, SnappyIsDecodedAndItsDamageRefused) {
+  std::mt19937_64 random(1);
+  const auto codec = unwrap(arrow::util::Codec::Create(arrow::Compression::SNAPPY));
+  for (const std::size_t size : {0, 1, 17, 81, 500, 200'000}) {
+    for (const std::size_t reach : {1, 3, 9, 17, 3000}) {
+      std::vector<std::uint8_t> plain;
+      while (plain.size() < size) {
+        const std::size_t back = 1 + random() % reach;
+        const bool repeats = back <= plain.size() && random() % 2 == 0;
+        for (std::size_t i = random() % (random() % 9 ? 12 : 300); i-- > 0;)
+          plain.push_back(repeats ? plain[plain.size() - back] : random());
+      }
+      plain.resize(size);
+      std::vector<std::uint8_t> packed(codec->MaxCompressedLen(size, nullptr));
+      packed.resize(unwrap(codec->Compress(size, plain.data(), packed.size(), packed.data())));
+      ASSERT_TRUE(std::ranges::equal(detail::from_snappy(packed), plain)) << size << ' ' << reach;
+      packed.pop_back();
+      EXPECT_THAT([&] { detail::from_snappy(packed); }, fails(ErrorKind::bad_data, "damaged"));
+    }
+  }
+}
+
+TEST(Parquet, RowGroupsOutsideTheKeysRangeAreSkipped) {
+  const Folder folder;
+  Keys keys(1000);
+  std::iota(keys.begin(), keys.end(), -500);
+  write(*scan(table({{"k", array_of(keys)}})), folder / "a.parquet", {.row_group_rows = 100});
+  for (const auto& [how, rows, read] : {std::tuple(How::inner, 2, 300), {How::anti, 998, 1000}}) {
+    const auto result = join(open(folder / "a.parquet"), table({{"k", ints("[-101, 0]")}}),
+                             {.on = {"k"}, .how = how}, {.count_unmatched = true});
+    EXPECT_EQ(result->count(), rows);
+    const Stats stats = result->stats();
+    EXPECT_EQ(std::ranges::find(stats.steps, "read left", &Stats::Step::name)->rows, read);
+    EXPECT_EQ(stats.unmatched.value_or(Stats::Unmatched{}).left, 998);
+  }
 }
 
 TEST(Parquet, EveryCodecIsReadBack) {
