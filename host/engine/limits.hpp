@@ -26,7 +26,7 @@ struct Limits {
   std::int64_t block_rows = 1 << 18;
   std::int64_t block_bytes = 64 << 20;
 
-  /// A GPU probe merges with the whole index, so it is about as long, within these bounds.
+  /// A GPU probe passes over the whole index, so it is about as long, within these bounds.
   std::int64_t gpu_probe_rows_least = 1 << 20;
   std::int64_t gpu_probe_rows_most = 1 << 23;
   std::int64_t gpu_probe_bytes = 256 << 20;

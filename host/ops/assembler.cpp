@@ -7,15 +7,16 @@
 
 namespace tenon::detail {
 
-Assembler::Assembler(const Layout& layout, bool build_left, Columns build, Run& run)
+Assembler::Assembler(const Layout& layout, bool build_left, const Columns& build, bool last_pass,
+                     Run& run)
     : schema_(layout.schema()), run_(run) {
   build_.arrays.resize(build.arrays.size());
   for (const ResultColumn& column : layout.columns()) {
-    const Output& output =
-        outputs_.emplace_back(Output{.type = column.field->type(),
-                                     .probe = build_left ? column.right : column.left,
-                                     .build = build_left ? column.left : column.right,
-                                     .prefers_build = build_left && !column.twins});
+    Output& output = outputs_.emplace_back(Output{.type = column.field->type(),
+                                                  .probe = build_left ? column.right : column.left,
+                                                  .build = build_left ? column.left : column.right,
+                                                  .prefers_build = build_left && !column.twins});
+    if (output.probe != no_column && !output.prefers_build && !last_pass) output.build = no_column;
     if (output.build == no_column) continue;
     build_.arrays[output.build] = build.arrays[output.build];
     widest_build_row_ += widest_row(*build.arrays[output.build]->data());

@@ -9,8 +9,9 @@ namespace tenon::detail {
 /// Turns row pairs into result batches, each bounded in rows and in bytes. Thread-safe.
 class Assembler {
  public:
-  /// The layout and the run outlive it, and it outlives its tasks.
-  Assembler(const Layout& layout, bool build_left, Columns build, Run& run);
+  /// The layout and the run outlive it, and it outlives its tasks. It keeps only the columns that
+  /// it needs, which are fewer where there will be no `last_pass`.
+  Assembler(const Layout& layout, bool build_left, const Columns& build, bool last_pass, Run& run);
 
   /// A probe batch, measured once for all its pairs.
   struct Probe {

@@ -151,7 +151,7 @@ class CrossGroup final : public Operator {
       return callbacks_->call({{census.rows, census.rows}, shares, [=](std::uint64_t i) {
                                  return one_group_a_pair(expand(i));
                                }});
-    const Assembler& assembler = piece.assembler.emplace(*layout_, false, census.rows, run);
+    const Assembler& assembler = piece.assembler.emplace(*layout_, false, census.rows, false, run);
     return in_pieces(shares,
                      [=, &assembler, firsts = assembler.prepare(census.rows)](std::uint64_t i) {
                        return assembler.assemble(firsts, expand(i));

@@ -18,10 +18,12 @@ JoinPass::JoinPass(const JoinCondition& condition, const SideRead& build, const 
     time = {condition.unit, condition.time->match(condition.unit, plan.build_left)};
   if (condition.predicate)
     residual_.emplace(*condition.predicate, matching_, plan.build_left, rows);
-  matcher_.emplace(build.side, rows, condition.rules, time,
-                   residual_ ? Residual::candidates : matching_, backend, run);
+  if (plan.layout)
+    assembler_.emplace(*plan.layout, plan.build_left, rows,
+                       plan.matching.last_pass != LastPass::none, run);
   appetite_ = backend.appetite(rows.rows);
-  if (plan.layout) assembler_.emplace(*plan.layout, plan.build_left, std::move(rows), run);
+  matcher_.emplace(build.side, std::move(rows), condition.rules, time,
+                   residual_ ? Residual::candidates : matching_, backend, run);
 }
 
 Task JoinPass::probe(const SideRead& other) {

@@ -2,7 +2,7 @@
 
 namespace tenon::detail {
 
-Matcher::Matcher(const Side& side, const Columns& rows, KeyRules rules,
+Matcher::Matcher(const Side& side, Columns rows, KeyRules rules,
                  const std::optional<TimeCondition>& time, Matching matching, Backend& backend,
                  Run& run) {
   const Workers& workers = run.workers();
@@ -18,6 +18,7 @@ Matcher::Matcher(const Side& side, const Columns& rows, KeyRules rules,
     line_.emplace(time->match, codes.domain, least, most);
     points = join_points(*line_, std::exchange(codes, {}).values, times, workers);
   });
+  rows.arrays.clear();  // the index may take their pages
   const auto timer = run.time("index", rows.rows);
   index_ = line_ ? backend.build_timed(points, *line_, matching, workers)
                  : backend.build(codes, matching, workers);

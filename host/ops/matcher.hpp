@@ -13,8 +13,8 @@ struct TimeCondition {
 /// The build side, coded and indexed: by key, or by key and time.
 class Matcher {
  public:
-  Matcher(const Side& side, const Columns& rows, KeyRules rules,
-          const std::optional<TimeCondition>& time, Matching matching, Backend& backend, Run& run);
+  Matcher(const Side& side, Columns rows, KeyRules rules, const std::optional<TimeCondition>& time,
+          Matching matching, Backend& backend, Run& run);
 
   /// Thread-safe.
   std::unique_ptr<Ranges> probe(const Side& side, const Columns& rows, Run& run) const;
