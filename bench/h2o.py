@@ -1,4 +1,4 @@
-"""The join questions of the H2O/DuckDB db-benchmark: their tables, and the peers' runs in memory."""
+"""The join questions of the H2O/DuckDB db-benchmark: their tables, and the peers' runs."""
 
 import json
 import time

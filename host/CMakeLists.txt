@@ -3,7 +3,7 @@ target_sources(tenon PRIVATE
   engine/flatten.cpp engine/flow.cpp engine/gather.cpp engine/generator.cpp engine/key_encoder.cpp
   engine/key_types.cpp engine/key_values.cpp engine/machine.cpp engine/memory.cpp engine/merge.cpp
   engine/merged_dictionary.cpp engine/placement.cpp engine/points.cpp engine/result.cpp
-  engine/run.cpp engine/scan.cpp engine/sizes.cpp engine/source.cpp engine/split.cpp
+  engine/run.cpp engine/scan.cpp engine/serialize.cpp engine/sizes.cpp engine/source.cpp engine/split.cpp
   engine/store.cpp engine/temp_file.cpp engine/text.cpp engine/workers.cpp
   cpu/backend.cpp cpu/ranges.cpp cpu/similarity.cpp cpu/time_index.cpp cpu/triangles.cpp
   ops/assembler.cpp ops/bindings.cpp ops/callbacks.cpp ops/calls.cpp ops/cross_group.cpp
@@ -12,6 +12,10 @@ target_sources(tenon PRIVATE
   ops/udj.cpp ops/udj_worker.cpp ops/validate.cpp
   graph/algorithm.cpp graph/calls.cpp graph/edges.cpp graph/project.cpp graph/similarity.cpp
   graph/simple_graph.cpp graph/triangles.cpp
+  stream/calls.cpp stream/co_processor.cpp stream/collector.cpp stream/describe.cpp
+  stream/interleaver.cpp stream/joiner.cpp stream/keys.cpp stream/plan.cpp stream/processor.cpp
+  stream/row_log.cpp stream/snapshot.cpp stream/stream_join.cpp stream/stream_run.cpp
+  io/checkpoint_file.cpp io/epoch_folder.cpp io/message_values.cpp
   io/csv_dialect.cpp io/csv_reader.cpp io/edge_list.cpp io/ipc_reader.cpp io/ipc_writer.cpp
   io/json_fields.cpp io/jsonl_reader.cpp io/locate.cpp io/many_files.cpp io/open.cpp
   io/output_file.cpp io/output_folder.cpp io/parquet_bits.cpp io/parquet_column.cpp
@@ -24,11 +28,19 @@ else()
   target_sources(tenon PRIVATE gpu/absent.cpp)
 endif()
 if(TENON_HAS_AVRO)
-  target_sources(tenon PRIVATE io/avro/avro_decoder.cpp io/avro/avro_reader.cpp io/avro/avro_type.cpp)
+  target_sources(tenon PRIVATE io/avro/avro_decoder.cpp io/avro/avro_reader.cpp io/avro/avro_type.cpp
+                               io/avro/avro_values.cpp)
   target_include_directories(tenon SYSTEM PRIVATE ${TENON_AVRO_INCLUDE_DIR})
   target_link_libraries(tenon PRIVATE ${TENON_AVRO_LIBRARY} ${TENON_JANSSON_LIBRARY})
 else()
   target_sources(tenon PRIVATE io/avro/absent.cpp)
+endif()
+if(TENON_HAS_KAFKA)
+  target_sources(tenon PRIVATE io/kafka/client.cpp io/kafka/topic_reader.cpp io/kafka/topic_writer.cpp)
+  target_include_directories(tenon SYSTEM PRIVATE ${TENON_KAFKA_INCLUDE_DIR})
+  target_link_libraries(tenon PRIVATE ${TENON_KAFKA_LIBRARY})
+else()
+  target_sources(tenon PRIVATE io/kafka/absent.cpp)
 endif()
 tenon_precompile(tenon)
 
@@ -36,7 +48,8 @@ if(TENON_COMMAND)
   find_package(CLI11 CONFIG REQUIRED)
   tenon_program(tenon_command .
     cli/arguments.cpp cli/commands.cpp cli/invocation.cpp cli/main.cpp cli/pair_commands.cpp
-    cli/progress_bar.cpp cli/read_options.cpp cli/reports.cpp cli/signals.cpp cli/terminal.cpp)
+    cli/progress_bar.cpp cli/read_options.cpp cli/reports.cpp cli/signals.cpp
+    cli/stream_command.cpp cli/terminal.cpp)
   tenon_precompile(tenon_command CLI/CLI.hpp)
   set_target_properties(tenon_command PROPERTIES OUTPUT_NAME tenon)
   target_compile_definitions(tenon_command PRIVATE TENON_VERSION="${PROJECT_VERSION}")

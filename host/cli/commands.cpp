@@ -5,53 +5,10 @@
 #include "host/cli/read_options.hpp"
 #include "host/cli/reports.hpp"
 #include "host/cli/terminal.hpp"
+#include "host/cli/two_inputs.hpp"
 
 namespace tenon::cli {
 namespace {
-
-/// A subcommand that joins two inputs. Its callback keeps it alive.
-template <class Options>
-struct TwoInputs : std::enable_shared_from_this<TwoInputs<Options>> {
-  CLI::App& command;
-  std::string left;
-  std::string right;
-  Options options;
-
-  TwoInputs(CLI::App& app, const std::string& name, const std::string& help, bool needs_key)
-      : command(*app.add_subcommand(name, help)) {
-    command.add_option("LEFT", left, input_help)->required()->type_name("");
-    command.add_option("RIGHT", right, "Likewise")->required()->type_name("");
-    add_names(command, "--on", options.on,
-              "Key columns, comma-separated; a=b is the left's a and the right's b")
-        ->required(needs_key)
-        ->type_name("KEYS");
-  }
-
-  void add_time() {
-    const auto set = [this](const std::string& given) {
-      const auto names = parse_names("--time", given);
-      if (names.size() != 1)
-        throw Error(ErrorKind::wrong_call, "--time takes one column, or left=right");
-      options.time = {names[0].first, names[0].second};
-    };
-    command.add_option_function<std::string>("--time", set, "The time column; a=b as for --on")
-        ->required()
-        ->type_name("T");
-  }
-
-  /// Adds the common options, and has `call(left, right, options, context)` make the rows.
-  template <class Call>
-  void finish(const std::string& example, const std::stop_token& stop, Call call) {
-    command.footer("Example: tenon " + command.get_name() + " " + example);
-    const auto invocation = std::make_shared<Invocation>(command, options, stop);
-    command.callback([self = this->shared_from_this(), invocation, call] {
-      invocation->run([&](const Context& context) {
-        const Input left_input = invocation->open(self->left);
-        return call(left_input, invocation->open(self->right), self->options, context);
-      });
-    });
-  }
-};
 
 void add_join(CLI::App& app, const std::stop_token& stop) {
   const auto call =
@@ -87,16 +44,7 @@ void add_band(CLI::App& app, const std::stop_token& stop) {
       app, "band", "Join rows whose times are within a window", false);
   BandOptions& options = call->options;
   call->add_time();
-  auto* before = add_distance(call->command, "--before", options.before,
-                              "How far before the left time a right one may be");
-  auto* after = add_distance(call->command, "--after", options.after,
-                             "How far after it; a negative one is written --after=-5");
-  const auto set_both = [&options](const std::string& given) {
-    options.before = options.after = parse_distance("--window", given);
-  };
-  call->command.add_option_function<std::string>("--window", set_both, "Both, such as 5 or 1h30m")
-      ->type_name("D")
-      ->excludes(before, after);
+  call->add_window();
   add_choice(call->command, "--how", options.how, detail::names_of(How{}),
              "Which rows to keep (inner)");
   call->command.add_flag("--keep-order", options.keep_order, "Left order, then by right time");
@@ -159,6 +107,7 @@ void add_commands(CLI::App& app, const std::stop_token& stop) {
   add_band(app, stop);
   add_udj(app, stop);
   add_pair_commands(app, stop);
+  add_stream(app, stop);
   add_schema(app);
   app.add_subcommand("devices", "Show the CPU threads and GPUs that can be used")->callback([] {
     print(describe_devices(devices()));

@@ -103,6 +103,11 @@ Input Invocation::open(const std::string& path,
   return inputs_.at(path);
 }
 
+std::pair<std::string, WriteOptions> Invocation::take_output() {
+  writes_itself_ = true;
+  return {output_, write_};
+}
+
 void Invocation::run(const std::function<std::shared_ptr<Rows>(const Context&)>& call) {
   const auto start = std::chrono::steady_clock::now();
   read_.temp_dir = context_.temp_dir;
@@ -125,14 +130,14 @@ void Invocation::run(const std::function<std::shared_ptr<Rows>(const Context&)>&
     print_notice(note);
   };
   const std::shared_ptr<Rows> rows = call(context_);
-  std::vector<std::string> columns;
-  for (const auto& input : inputs_)
-    std::ranges::copy(input.second.schema()->field_names(), std::back_inserter(columns));
-  require_typed_columns(read_, columns);
+  for (const auto& input : inputs_) know_columns(input.second.schema()->field_names());
+  require_typed_columns(read_, columns_);
   if (explain_) return print_lines(rows->explain());
 
   std::string answer;
-  if (count_) {
+  if (writes_itself_) {
+    rows->count();
+  } else if (count_) {
     answer = std::to_string(rows->count()) + '\n';
   } else if (previews) {
     answer = preview(*rows->to_table(), static_cast<std::int64_t>(shown), terminal_width());

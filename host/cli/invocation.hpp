@@ -23,6 +23,15 @@ class Invocation {
              Input (*opener)(const std::filesystem::path&, const ReadOptions&) = tenon::open);
   /// Calls the operator, and does with its rows what the options ask.
   void run(const std::function<std::shared_ptr<Rows>(const Context&)>& call);
+  /// For an operator that writes its own rows: the output that was named, which is then left to it.
+  std::pair<std::string, WriteOptions> take_output();
+  const std::string& output() const { return output_; }
+  const ReadOptions& read_options() const { return read_; }
+  /// Columns that --type may name, of an input that `open` did not open.
+  void know_columns(const std::vector<std::string>& names) {
+    std::ranges::copy(names, std::back_inserter(columns_));
+  }
+  void explain_only() { explain_ = true; }
 
  private:
   struct LibraryOptions {
@@ -55,6 +64,8 @@ class Invocation {
   bool explain_ = false;
   std::string stats_;
   bool quiet_ = false;
+  bool writes_itself_ = false;
+  std::vector<std::string> columns_;
   std::map<std::string, Input> inputs_;
 };
 

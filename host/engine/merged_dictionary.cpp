@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+#include <numeric>
+
 #include "host/engine/gather.hpp"
 #include "host/engine/text.hpp"
 
@@ -87,6 +89,30 @@ bool holds_dictionary(const arrow::DataType& type) {
   return type.id() == arrow::Type::DICTIONARY ||
          std::ranges::any_of(type.fields(),
                              [](const auto& field) { return holds_dictionary(*field->type()); });
+}
+
+ArrayPtr with_own_values(const ArrayPtr& column) {
+  if (column->type_id() != arrow::Type::DICTIONARY) return column;
+  const auto& coded = static_cast<const arrow::DictionaryArray&>(*column);
+  if (coded.dict_type()->ordered() || coded.dictionary()->length() <= coded.length()) return column;
+  std::vector<Row> used;
+  for (std::int64_t row = 0; row < coded.length(); ++row) {
+    if (coded.indices()->IsValid(row)) used.push_back(coded.GetValueIndex(row));
+  }
+  std::ranges::sort(used);
+  used.erase(std::ranges::unique(used).begin(), used.end());
+  std::vector<Row> places(coded.length(), no_row);
+  for (std::int64_t row = 0; row < coded.length(); ++row) {
+    if (coded.indices()->IsValid(row))
+      places[row] = std::ranges::lower_bound(used, coded.GetValueIndex(row)) - used.begin();
+  }
+  std::vector<Row> numbers(used.size());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const auto each =
+      std::make_shared<arrow::UInt32Array>(numbers.size(), arrow::Buffer::Wrap(numbers));
+  return std::make_shared<arrow::DictionaryArray>(
+      column->type(), cast(gather(each, Picks::of(places)), coded.dict_type()->index_type()),
+      gather(coded.dictionary(), {.rows = used}));
 }
 
 }  // namespace tenon::detail

@@ -33,4 +33,7 @@ arrow::ArrayVector share_dictionary(arrow::ArrayVector chunks);
 /// Whether the type is a dictionary, or has one inside it.
 bool holds_dictionary(const arrow::DataType& type);
 
+/// A few rows, without the rest of a large dictionary's values. An ordered one keeps them.
+ArrayPtr with_own_values(const ArrayPtr& column);
+
 }  // namespace tenon::detail

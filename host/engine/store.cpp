@@ -1,17 +1,9 @@
 #include "host/engine/store.hpp"
 
-#include <arrow/io/memory.h>
-#include <arrow/ipc/reader.h>
-#include <arrow/ipc/writer.h>
-
-#include <numeric>
-
-#include "host/engine/gather.hpp"
+#include "host/engine/serialize.hpp"
 #include "host/engine/sizes.hpp"
 
 namespace tenon::detail {
-
-constexpr int any_depth = 1000;
 
 struct Store::Chunk {
   SchemaPtr schema;
@@ -35,63 +27,12 @@ struct Store::Chunk {
 
   BatchPtr read() const {
     if (batch) return batch;
-    auto options = arrow::ipc::IpcReadOptions::Defaults();
-    options.use_threads = false;
-    options.max_recursion_depth = any_depth;
-    const auto reader = unwrap(arrow::ipc::RecordBatchStreamReader::Open(
-        std::make_shared<arrow::io::BufferReader>(file->read(offset, length)), options));
-    arrow::ArrayVector columns = unwrap(reader->Next())->columns();
-    for (int i = 0; i < schema->num_fields(); ++i) {
-      // An extension type that is not registered comes back as its storage.
-      const TypePtr& type = schema->field(i)->type();
-      if (!columns[i]->type()->Equals(type)) columns[i] = unwrap(columns[i]->View(type));
-    }
+    arrow::ArrayVector columns = deserialized(file->read(offset, length))->columns();
+    for (int i = 0; i < schema->num_fields(); ++i)
+      columns[i] = as_before(columns[i], schema->field(i)->type());
     return arrow::RecordBatch::Make(schema, rows, std::move(columns));
   }
 };
-
-namespace {
-
-/// Without this every chunk would carry all the values of a large dictionary. An ordered one must.
-ArrayPtr with_own_values(const ArrayPtr& column) {
-  if (column->type_id() != arrow::Type::DICTIONARY) return column;
-  const auto& coded = static_cast<const arrow::DictionaryArray&>(*column);
-  if (coded.dict_type()->ordered() || coded.dictionary()->length() <= coded.length()) return column;
-  std::vector<Row> used;
-  for (std::int64_t row = 0; row < coded.length(); ++row) {
-    if (coded.indices()->IsValid(row)) used.push_back(coded.GetValueIndex(row));
-  }
-  std::ranges::sort(used);
-  used.erase(std::ranges::unique(used).begin(), used.end());
-  std::vector<Row> places(coded.length(), no_row);
-  for (std::int64_t row = 0; row < coded.length(); ++row) {
-    if (coded.indices()->IsValid(row))
-      places[row] = std::ranges::lower_bound(used, coded.GetValueIndex(row)) - used.begin();
-  }
-  std::vector<Row> numbers(used.size());
-  std::iota(numbers.begin(), numbers.end(), 0);
-  const auto each =
-      std::make_shared<arrow::UInt32Array>(numbers.size(), arrow::Buffer::Wrap(numbers));
-  return std::make_shared<arrow::DictionaryArray>(
-      column->type(), cast(gather(each, Picks::of(places)), coded.dict_type()->index_type()),
-      gather(coded.dictionary(), {.rows = used}));
-}
-
-BufferPtr serialized(const arrow::RecordBatch& batch, std::int64_t bytes) {
-  arrow::ArrayVector columns = batch.columns();
-  std::ranges::transform(columns, columns.begin(), with_own_values);
-  auto options = arrow::ipc::IpcWriteOptions::Defaults();
-  options.use_threads = false;
-  options.allow_64bit = true;
-  options.max_recursion_depth = any_depth;
-  const auto out = unwrap(arrow::io::BufferOutputStream::Create(bytes + bytes / 8 + 4096));
-  const auto writer = unwrap(arrow::ipc::MakeStreamWriter(out, batch.schema(), options));
-  check(writer->WriteRecordBatch(
-      *arrow::RecordBatch::Make(batch.schema(), batch.num_rows(), std::move(columns))));
-  return unwrap(out->Finish());
-}
-
-}  // namespace
 
 Store::ChunkPtr Store::stow(const BatchPtr& batch) {
   auto chunk = std::make_shared<Chunk>();
@@ -111,7 +52,7 @@ Store::ChunkPtr Store::stow(const BatchPtr& batch) {
     if (!file_) file_ = std::make_shared<TempFile>(area_->folder());
     chunk->file = file_;
   }
-  const BufferPtr stream = serialized(*batch, bytes);
+  const BufferPtr stream = serialized(*batch);
   chunk->offset = chunk->file->append(std::string_view(*stream));
   chunk->length = stream->size();
   area_->count_written(chunk->length);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <filesystem>
 #include <optional>
@@ -15,6 +16,11 @@ inline std::string extension_of(const std::filesystem::path& path) {
   std::string name = path.extension();
   std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
   return name;
+}
+
+inline const char* extension_for(Format format) {
+  return std::array{".parquet", ".csv", ".tsv", ".jsonl", ".arrow"}.at(
+      static_cast<std::size_t>(format));
 }
 
 inline std::optional<Format> format_of_extension(const std::filesystem::path& path) {

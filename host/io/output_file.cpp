@@ -21,6 +21,10 @@ fs::path hidden_name_beside(const fs::path& path) {
   return path.parent_path() / (".tenon-" + std::to_string(random()) + std::to_string(random()));
 }
 
+void sync_to_disk(const fs::path& path) {
+  system_call(fsync(Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC)).get()));
+}
+
 OutputFile::OutputFile(const fs::path& path) {
   if (path == "-") {
     file_ = Descriptor(dup(STDOUT_FILENO));

@@ -8,6 +8,9 @@ namespace tenon::detail {
 
 std::filesystem::path hidden_name_beside(const std::filesystem::path& path);
 
+/// Returns once a file, or a folder's list of names, is on the disk.
+void sync_to_disk(const std::filesystem::path& path);
+
 /// A file that appears whole, at `commit`, or not at all.
 ///
 /// It is written without a name, so even a killed process leaves nothing. A file system that cannot

@@ -1,7 +1,9 @@
 #include "host/engine/result.hpp"
+#include "host/engine/sizes.hpp"
 #include "host/io/formats.hpp"
 #include "host/io/locate.hpp"
 #include "host/io/output_folder.hpp"
+#include "host/io/streaming.hpp"
 #include "host/io/writers.hpp"
 
 namespace tenon::detail {
@@ -49,8 +51,7 @@ class Destination {
     const bool in_parts =
         path != "-" && !path.empty() && (!path.has_filename() || is_directory(path));
     format_ = format_for(path, in_parts, options);
-    constexpr std::array extensions = {".parquet", ".csv", ".tsv", ".jsonl", ".arrow"};
-    if (in_parts) folder_.emplace(path, extensions.at(static_cast<std::size_t>(format_)));
+    if (in_parts) folder_.emplace(path, extension_for(format_));
     sink_for(0);
   }
 
@@ -112,9 +113,12 @@ class Destination {
   std::map<std::uint64_t, std::unique_ptr<Sink>> sinks_;
 };
 
+std::string writing(const std::filesystem::path& path) {
+  return "cannot write " + (path == "-" ? "standard output" : shown_name(path));
+}
+
 void write_result(Result& result, const std::filesystem::path& path, const WriteOptions& options) {
-  const std::string subject =
-      "cannot write " + (path == "-" ? "standard output" : shown_name(path));
+  const std::string subject = writing(path);
   Destination destination =
       about(subject, [&] { return Destination(path, result.schema(), options); });
   Run& run = result.run();
@@ -136,7 +140,57 @@ void write_result(Result& result, const std::filesystem::path& path, const Write
   about(subject, [&] { destination.finish(); });
 }
 
+class FileSink final : public RowSink {
+ public:
+  FileSink(const std::filesystem::path& path, SchemaPtr schema, const WriteOptions& options)
+      : subject_(writing(path)),
+        destination_(
+            about(subject_, [&] { return Destination(path, std::move(schema), options); })),
+        most_{options.row_group_rows.value_or(Limits{}.block_rows), Limits{}.batch_bytes},
+        is_watched_(path == "-") {}
+
+  void write(const BatchPtr& rows) override {
+    for (std::int64_t first = 0; first < rows->num_rows();) {
+      const BatchPtr& part = block_.emplace_back(rows->Slice(first, most_.rows - size_.rows));
+      first += part->num_rows();
+      size_ = {size_.rows + part->num_rows(), size_.bytes + byte_size(*part)};
+      if (size_.reaches(most_) || std::ssize(block_) == most_batches) flush();
+    }
+  }
+
+  void pause() override {
+    if (is_watched_) flush();
+  }
+
+  void finish() override {
+    flush();
+    about(subject_, [&] { destination_.finish(); });
+  }
+
+ private:
+  void flush() {
+    if (block_.empty()) return;
+    about(subject_, [&] { destination_.encode(std::exchange(block_, {}), written_)(); });
+    written_ += std::exchange(size_, {0, 0}).rows;
+  }
+
+  static constexpr int most_batches = 4096;
+  std::string subject_;
+  Destination destination_;
+  BlockSize most_;
+  bool is_watched_;
+  Batches block_;
+  BlockSize size_{0, 0};
+  std::uint64_t written_ = 0;
+};
+
 }  // namespace
+
+std::unique_ptr<RowSink> file_sink(const std::filesystem::path& path, SchemaPtr schema,
+                                   const WriteOptions& options) {
+  return std::make_unique<FileSink>(path, std::move(schema), options);
+}
+
 }  // namespace tenon::detail
 
 void tenon::write(Rows& rows, const std::filesystem::path& path, const WriteOptions& options) {

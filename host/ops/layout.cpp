@@ -49,7 +49,9 @@ TypePtr merged_type(const Sides& sides, int left, int right, bool keys_as_text, 
   return nullptr;
 }
 
-Layout::Layout(const Sides& sides, const LayoutOptions& options, Run& run) {
+std::vector<ResultColumn> Layout::every_column(const Sides& sides, const LayoutOptions& options,
+                                               Run& run) {
+  std::vector<ResultColumn> columns;
   const bool pads_left = options.how == How::right || options.how == How::full;
   const bool pads_right = options.how == How::left || options.how == How::full;
   const SchemaPtr left = sides.left.source->schema();
@@ -58,7 +60,7 @@ Layout::Layout(const Sides& sides, const LayoutOptions& options, Run& run) {
     return pads ? field->WithNullable(true) : field;
   };
   for (int i = 0; i < left->num_fields(); ++i) {
-    columns_.push_back({.field = padded(left->field(i), pads_left), .left = i});
+    columns.push_back({.field = padded(left->field(i), pads_left), .left = i});
   }
 
   std::vector<bool> dropped(right->num_fields(), !kernels::has_right_columns(options.how));
@@ -68,7 +70,7 @@ Layout::Layout(const Sides& sides, const LayoutOptions& options, Run& run) {
     const auto& a = left->field(l);
     const auto& b = right->field(r);
     if (a->name() != b->name() || dropped[r]) continue;
-    ResultColumn& column = columns_[l];
+    ResultColumn& column = columns[l];
     if (pads_left) {
       const TypePtr type = merged_type(sides, l, r, options.keys_as_text, run);
       if (!type) continue;
@@ -86,9 +88,9 @@ Layout::Layout(const Sides& sides, const LayoutOptions& options, Run& run) {
     if (!left->GetAllFieldIndices(field->name()).empty()) {
       field = field->WithName(field->name() + options.suffix);
     }
-    columns_.push_back({.field = field, .right = i});
+    columns.push_back({.field = field, .right = i});
   }
-  select(options.select);
+  return columns;
 }
 
 void Layout::select(const std::vector<Selection>& selections) {

@@ -32,7 +32,12 @@ std::vector<int> select_fields(arrow::FieldVector& fields,
 
 class Layout {
  public:
-  Layout(const Sides& sides, const LayoutOptions& options, Run& run);
+  /// Before any selection.
+  static std::vector<ResultColumn> every_column(const Sides& sides, const LayoutOptions& options,
+                                                Run& run);
+
+  Layout(const Sides& sides, const LayoutOptions& options, Run& run)
+      : Layout(every_column(sides, options, run), options.select) {}
   Layout(const std::vector<ResultColumn>& columns, const std::vector<Selection>& selections)
       : columns_(columns) {
     select(selections);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
@@ -42,6 +43,13 @@ inline Names<Hint> names_of(Hint /*type*/) {
 
 inline Names<Device> names_of(Device /*type*/) {
   return {{"auto", Device::automatic}, {"cpu", Device::cpu}, {"gpu", Device::gpu}};
+}
+
+inline std::string spelt(const Distance& distance) {
+  std::ostringstream text;
+  text.precision(15);
+  text << distance.amount / (distance.has_unit ? 1e9 : 1) << (distance.has_unit ? "s" : "");
+  return std::move(text).str();
 }
 
 template <class Enum>

@@ -82,12 +82,6 @@ class PairJoin final : public Operator {
 };
 
 std::string describe(const kernels::TimeOptions& time) {
-  const auto spelt = [](const Distance& distance) {
-    std::ostringstream text;
-    text.precision(15);
-    text << distance.amount / (distance.has_unit ? 1e9 : 1) << (distance.has_unit ? "s" : "");
-    return std::move(text).str();
-  };
   if (time.pick == kernels::Pick::all)
     return "from " + spelt(*time.before) + " before to " + spelt(*time.after) + " after";
   constexpr std::array picks = {"", "backward", "forward", "nearest"};

@@ -2,8 +2,10 @@
 
 #include "tenon/asof.hpp"
 #include "tenon/band.hpp"
+#include "tenon/co_process.hpp"
 #include "tenon/cross_group.hpp"
 #include "tenon/files.hpp"
 #include "tenon/graph.hpp"
 #include "tenon/join.hpp"
+#include "tenon/stream.hpp"
 #include "tenon/udj.hpp"

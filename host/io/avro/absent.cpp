@@ -1,7 +1,20 @@
-// What a build without the Avro C library has in place of its reader.
+// What a build without the Avro C library has in place of its readers.
+#include "host/io/message_values.hpp"
 #include "host/io/readers.hpp"
 
-std::unique_ptr<tenon::detail::FileReader> tenon::detail::avro_reader(const FilePtr& /*file*/) {
-  throw Error(ErrorKind::wrong_call,
-              "this build cannot read Avro. Build it again with libavro-dev and libjansson-dev");
+namespace tenon::detail {
+namespace {
+
+Error no_avro() {
+  return {ErrorKind::wrong_call,
+          "this build cannot read Avro. Build it again with libavro-dev and libjansson-dev"};
 }
+
+}  // namespace
+
+std::unique_ptr<FileReader> avro_reader(const FilePtr& /*file*/) { throw no_avro(); }
+ValueFormat avro_values(const std::string& /*schema_json*/, bool /*has_schema_ids*/) {
+  throw no_avro();
+}
+
+}  // namespace tenon::detail

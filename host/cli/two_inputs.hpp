@@ -1,0 +1,66 @@
+#pragma once
+
+#include "host/cli/arguments.hpp"
+#include "host/cli/invocation.hpp"
+
+namespace tenon::cli {
+
+/// A subcommand that joins two inputs. Its callback keeps it alive.
+template <class Options>
+struct TwoInputs : std::enable_shared_from_this<TwoInputs<Options>> {
+  CLI::App& command;
+  std::string left;
+  std::string right;
+  Options options;
+
+  TwoInputs(CLI::App& app, const std::string& name, const std::string& help, bool needs_key)
+      : command(*app.add_subcommand(name, help)) {
+    command.add_option("LEFT", left, input_help)->required()->type_name("");
+    command.add_option("RIGHT", right, "Likewise")->required()->type_name("");
+    add_names(command, "--on", options.on,
+              "Key columns, comma-separated; a=b is the left's a and the right's b")
+        ->required(needs_key)
+        ->type_name("KEYS");
+  }
+
+  CLI::Option* add_time() {
+    const auto set = [this](const std::string& given) {
+      const auto names = parse_names("--time", given);
+      if (names.size() != 1)
+        throw Error(ErrorKind::wrong_call, "--time takes one column, or left=right");
+      options.time = ColumnPair(names[0].first, names[0].second);
+    };
+    return command
+        .add_option_function<std::string>("--time", set, "The time column; a=b as for --on")
+        ->required()
+        ->type_name("T");
+  }
+
+  void add_window() {
+    auto* before = add_distance(command, "--before", options.before,
+                                "How far before the left time a right one may be");
+    auto* after = add_distance(command, "--after", options.after,
+                               "How far after it; a negative one is written --after=-5");
+    const auto set_both = [this](const std::string& given) {
+      options.before = options.after = parse_distance("--window", given);
+    };
+    command.add_option_function<std::string>("--window", set_both, "Both, such as 5 or 1h30m")
+        ->type_name("D")
+        ->excludes(before, after);
+  }
+
+  /// Adds the common options, and has `call(left, right, options, context)` make the rows.
+  template <class Call>
+  void finish(const std::string& example, const std::stop_token& stop, Call call) {
+    command.footer("Example: tenon " + command.get_name() + " " + example);
+    const auto invocation = std::make_shared<Invocation>(command, options, stop);
+    command.callback([self = this->shared_from_this(), invocation, call] {
+      invocation->run([&](const Context& context) {
+        const Input left_input = invocation->open(self->left);
+        return call(left_input, invocation->open(self->right), self->options, context);
+      });
+    });
+  }
+};
+
+}  // namespace tenon::cli

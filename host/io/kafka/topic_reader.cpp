@@ -1,0 +1,279 @@
+// Each partition is fetched by itself, with no consumer group: offsets live in the checkpoint.
+#include <arrow/builder.h>
+#include <arrow/table.h>
+
+#include <deque>
+
+#include "host/engine/convert.hpp"
+#include "host/engine/gather.hpp"
+#include "host/engine/limits.hpp"
+#include "host/engine/text.hpp"
+#include "host/io/kafka/client.hpp"
+#include "host/io/message_values.hpp"
+
+namespace tenon::detail {
+namespace {
+
+using Message = KafkaOwned<rd_kafka_message_t, rd_kafka_message_destroy>;
+using Messages = std::span<const Message>;
+
+std::optional<std::string_view> bytes_of(const void* start, std::size_t size) {
+  return start ? std::optional(std::string_view(static_cast<const char*>(start), size))
+               : std::nullopt;
+}
+
+template <class Builder, class Of>
+ArrayPtr column_from(Messages messages, Builder builder, Of of) {
+  for (const Message& message : messages) {
+    const std::optional value = of(*message);
+    check(value ? builder.Append(*value) : builder.AppendNull());
+  }
+  return unwrap(builder.Finish());
+}
+
+ArrayPtr keys_of(Messages messages) {
+  return column_from(messages, arrow::BinaryBuilder(),
+                     [](auto& message) { return bytes_of(message.key, message.key_len); });
+}
+
+ArrayPtr partitions_of(Messages messages) {
+  return column_from(messages, arrow::Int32Builder(),
+                     [](auto& message) { return message.partition; });
+}
+
+class TopicReader final : public Partitions {
+ public:
+  TopicReader(const Topic& topic, const TopicUse& use)
+      : topic_(topic),
+        use_(use),
+        client_(RD_KAFKA_CONSUMER, topic,
+                {{"queued.max.messages.kbytes", "4096"}, {"fetch.wait.max.ms", "100"}},
+                {{"enable.partition.eof", "true"},
+                 {"auto.offset.reset", "error"},
+                 {"enable.auto.commit", "false"}},
+                use.notify, use.stop),
+        partitions_(client_.partitions()) {
+    for (int i = 0; i < client_.partitions(); ++i) {
+      client_.persist([&] {
+        return rd_kafka_query_watermark_offsets(client_.handle(), client_.topic_name(), i,
+                                                &partitions_[i].first, &partitions_[i].end,
+                                                5 * KafkaClient::short_wait_ms);
+      });
+    }
+    format_ = !topic.avro_schema.empty()
+                  ? about("cannot use the Avro schema of " + topic.address,
+                          [&] { return avro_values(topic.avro_schema, topic.has_schema_ids); })
+                  : json_values(json_schema(), topic.columns != nullptr);
+    arrow::FieldVector fields = format_.schema->fields();
+    for (auto& field : fields) field = field->WithNullable(true);
+    fields.insert(
+        fields.end(),
+        {arrow::field("_key",
+                      topic.types.contains("_key") ? topic.types.at("_key") : arrow::utf8()),
+         arrow::field("_time", arrow::timestamp(arrow::TimeUnit::MILLI, "UTC")),
+         arrow::field("_partition", arrow::int32()), arrow::field("_tombstone", arrow::boolean())});
+    schema_ = arrow::schema(std::move(fields));
+  }
+  Input input() const override {
+    return Source::as_input(
+        stream_source(unwrap(arrow::RecordBatchReader::Make({}, schema_)), topic_.address));
+  }
+
+  Offsets start(Source& /*checked*/, const ScanRequest& request, const Offsets& saved) override {
+    request_ = request;
+    if (saved.size() > partitions_.size())
+      throw client_.failure("it has fewer partitions than the checkpoint");
+    Offsets offsets = saved;
+    for (int i = 0; const Partition& own : partitions_) {
+      if (i >= std::ssize(saved))
+        offsets.push_back(topic_.from_end && saved.empty() ? own.end : own.first);
+      if (offsets[i] < own.first || offsets[i] > own.end)
+        throw client_.failure("partition " + std::to_string(i) + " no longer has offset " +
+                              std::to_string(offsets[i]) + ", where the checkpoint left off");
+      begin(i, offsets[i]);
+      ++i;
+    }
+    return offsets;
+  }
+
+  Fetched fetch(int partition) override {
+    Partition& own = partitions_[partition];
+    if (own.decoded.empty())
+      decode(receive(partition, {request_.batch_rows, request_.batch_bytes}, topic_.stop_at_end, 0),
+             own);
+    if (!own.decoded.empty()) {
+      Fetched next = std::move(own.decoded.front());
+      own.decoded.pop_front();
+      return next;
+    }
+    if (topic_.stop_at_end)
+      return {own.reached_end ? Fetched::Kind::ended : Fetched::Kind::lagging};
+    const auto now = KafkaClient::Clock::now();
+    if (!own.is_caught_up || client_.is_cut_off()) own.busy_at = now;
+    return {now - own.busy_at > topic_.idle ? Fetched::Kind::idle : Fetched::Kind::lagging};
+  }
+
+ private:
+  static constexpr int own_columns = 4;
+
+  struct Partition {
+    std::int64_t first = 0;
+    std::int64_t end = 0;  // as the run began
+    std::shared_ptr<void> consuming;
+    bool reached_end = false;
+    bool is_caught_up = false;
+    KafkaClient::Clock::time_point busy_at = KafkaClient::Clock::now();
+    std::deque<Fetched> decoded;
+  };
+
+  void begin(int partition, std::int64_t offset) {
+    if (rd_kafka_consume_start(client_.topic(), partition, offset) != 0)
+      throw client_.failure(rd_kafka_err2str(rd_kafka_last_error()));
+    Partition& own = partitions_[partition];
+    own.consuming = {client_.topic(), [partition](rd_kafka_topic_t* topic) {
+                       rd_kafka_consume_stop(topic, partition);
+                     }};
+    own.is_caught_up = own.reached_end = offset >= own.end;
+    own.busy_at = KafkaClient::Clock::now();
+  }
+
+  std::vector<Message> receive(int partition, BlockSize most, bool stops_at_end, int wait_ms) {
+    Partition& own = partitions_[partition];
+    std::vector<Message> messages;
+    for (BlockSize size{0, 0}; !size.reaches(most) && !(stops_at_end && own.reached_end);) {
+      Message message(rd_kafka_consume(client_.topic(), partition, wait_ms));
+      if (!message) break;
+      own.is_caught_up = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
+      if (message->err && !own.is_caught_up)
+        throw client_.failure("partition " + std::to_string(partition) + ": " +
+                              rd_kafka_message_errstr(message.get()));
+      own.reached_end = own.is_caught_up || message->offset + 1 >= own.end;
+      if (own.is_caught_up || (stops_at_end && message->offset >= own.end)) continue;
+      own.busy_at = KafkaClient::Clock::now();
+      size = {size.rows + 1, size.bytes + static_cast<std::int64_t>(message->len)};
+      messages.push_back(std::move(message));
+    }
+    if (messages.empty()) client_.poll();
+    return messages;
+  }
+
+  SchemaPtr json_schema() {
+    if (topic_.columns) return topic_.columns;
+    if (const SchemaPtr& known = use_.known_schema; known && known->num_fields() >= own_columns)
+      return arrow::schema(
+          arrow::FieldVector(known->fields().begin(), known->fields().end() - own_columns));
+    constexpr std::int64_t sampled = 1000;
+    for (int i = 0; i < std::ssize(partitions_); ++i) begin(i, partitions_[i].first);
+    std::vector<Message> sample;
+    for (int i = 0; i < std::ssize(partitions_); ++i) {
+      const std::int64_t wanted = std::ssize(sample) + sampled;
+      while (std::ssize(sample) < wanted && !partitions_[i].reached_end) {
+        client_.persist([&] {
+          auto more = receive(i, {wanted - std::ssize(sample), 1 << 24}, true, 100);
+          std::ranges::move(more, std::back_inserter(sample));
+          return more.empty() && !partitions_[i].reached_end ? RD_KAFKA_RESP_ERR__TIMED_OUT
+                                                             : RD_KAFKA_RESP_ERR_NO_ERROR;
+        });
+      }
+    }
+    const SchemaPtr guessed = guess_json_schema(values_in(sample), topic_.types);
+    sample.clear();
+    for (Partition& own : partitions_) own.consuming = nullptr;
+    if (guessed) return guessed;
+    throw Error(ErrorKind::wrong_call, topic_.address +
+                                           " has no JSON object to tell its columns by. Give them "
+                                           "with --left-schema or --right-schema");
+  }
+
+  static std::vector<std::string_view> values_in(Messages messages) {
+    std::vector<std::string_view> values;
+    for (const Message& message : messages) {
+      if (const auto value = bytes_of(message->payload, message->len)) values.push_back(*value);
+    }
+    return values;
+  }
+
+  /// Halving finds the records that are wrong, and keeps them in their place.
+  void decode(Messages messages, Partition& own) {
+    if (messages.empty()) return;
+    try {
+      Fetched good{Fetched::Kind::records,
+                   unwrap(rows_of(messages)->SelectColumns(request_.columns))};
+      for (const Message& message : messages) good.offsets.push_back(message->offset);
+      own.decoded.push_back(std::move(good));
+    } catch (const Error& error) {
+      if (messages.size() == 1) return own.decoded.push_back(dead_letter(messages, error.what()));
+      decode(messages.first(messages.size() / 2), own);
+      decode(messages.subspan(messages.size() / 2), own);
+    }
+  }
+
+  BatchPtr rows_of(Messages messages) const {
+    const std::vector<std::string_view> values = values_in(messages);
+    arrow::ArrayVector arrays = format_.decode(values)->columns();
+    if (values.size() < messages.size()) {
+      if (!use_.can_follow_tombstones)
+        throw Error(ErrorKind::bad_data,
+                    "a tombstone has only its _key, which is not the table's key. Give --left-key "
+                    "or --right-key _key");
+      std::vector<Row> places;
+      for (Row next = 0; const Message& message : messages)
+        places.push_back(message->payload ? next++ : no_row);
+      for (ArrayPtr& array : arrays) array = gather(array, Picks::of(places));
+    }
+    const TypePtr& key_type = schema_->field(static_cast<int>(arrays.size()))->type();
+    const auto time_of = [](auto& message) {
+      const std::int64_t time = rd_kafka_message_timestamp(&message, nullptr);
+      return time == -1 ? std::nullopt : std::optional(time);
+    };
+    arrays.push_back(about("its key", [&] {
+      return key_type->id() == arrow::Type::BINARY
+                 ? keys_of(messages)
+                 : cast(cast(keys_of(messages), arrow::utf8()), key_type);
+    }));
+    arrays.push_back(cast(column_from(messages, arrow::Int64Builder(), time_of),
+                          schema_->field(static_cast<int>(arrays.size()))->type()));
+    arrays.push_back(partitions_of(messages));
+    arrays.push_back(column_from(messages, arrow::BooleanBuilder(),
+                                 [](auto& message) { return message.payload == nullptr; }));
+    return arrow::RecordBatch::Make(schema_, std::ssize(messages), std::move(arrays));
+  }
+
+  Fetched dead_letter(Messages one, std::string why) const {
+    if (why.starts_with("at or after line "))
+      why.erase(0, why.find(": ") + 2);  // a value is no file
+    const auto text = [&](const std::string& value) {
+      return cast(to_text(column_from(one, arrow::BinaryBuilder(), [&](auto&) { return value; })),
+                  arrow::utf8());
+    };
+    const arrow::ArrayVector arrays = {
+        text(client_.topic_name()),
+        partitions_of(one),
+        column_from(one, arrow::Int64Builder(), [](auto& message) { return message.offset; }),
+        keys_of(one),
+        column_from(one, arrow::BinaryBuilder(),
+                    [](auto& message) { return bytes_of(message.payload, message.len); }),
+        text(why)};
+    return {Fetched::Kind::undecodable,
+            arrow::RecordBatch::Make(dead_letter_schema(), 1, arrays),
+            {one[0]->offset},
+            topic_.address + ", partition " + std::to_string(one[0]->partition) + ", offset " +
+                std::to_string(one[0]->offset) + ": " + why};
+  }
+
+  Topic topic_;
+  TopicUse use_;
+  KafkaClient client_;
+  std::vector<Partition> partitions_;
+  ValueFormat format_;
+  SchemaPtr schema_;
+  ScanRequest request_;
+};
+
+}  // namespace
+
+std::unique_ptr<Partitions> topic_partitions(const Topic& topic, const TopicUse& use) {
+  return std::make_unique<TopicReader>(topic, use);
+}
+
+}  // namespace tenon::detail

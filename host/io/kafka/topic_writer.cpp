@@ -1,0 +1,191 @@
+// An epoch is one transaction, which also commits the epoch's number as a consumer group's offset.
+// After a crash, that offset says which of two checkpoints the topic agrees with.
+#include <arrow/array/array_nested.h>
+
+#include <unordered_set>
+
+#include "host/engine/text.hpp"
+#include "host/io/kafka/client.hpp"
+
+namespace tenon::detail {
+namespace {
+
+using PartitionList =
+    KafkaOwned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
+using MessageKey = std::optional<std::string>;
+
+/// One column is its text, and several are a JSON array of theirs.
+MessageKey message_key(std::span<const ArrayPtr> parts, std::int64_t row) {
+  const auto text = [&](const ArrayPtr& part) {
+    return static_cast<const arrow::LargeStringArray&>(*part)[row];
+  };
+  if (parts.size() == 1) return MessageKey(text(parts[0]));
+  std::string list;
+  for (const ArrayPtr& part : parts) {
+    list += list.empty() ? '[' : ',';
+    text(part) ? append_json_string(list, *text(part)) : void(list += "null");
+  }
+  return list + ']';
+}
+
+class TopicWriter final : public RowSink {
+ public:
+  TopicWriter(const Topic& topic, MessageShape shape, std::optional<Transactions> transactions,
+              const Notify& notify, const std::stop_token& stop)
+      : topic_(topic),
+        shape_(shape),
+        transactions_(std::move(transactions)),
+        notify_(notify),
+        stop_(stop) {
+    connect();
+    if (!transactions_ ||
+        transact([&] { return rd_kafka_init_transactions(client_->handle(), wait_ms); }))
+      return;
+    notify_(topic.address +
+            ": the broker has no transactions, so after a crash some rows may come twice");
+    transactions_.reset();
+    connect();
+  }
+
+  void write(const BatchPtr& rows) override {
+    begin();
+    const std::span<const ArrayPtr> columns = rows->columns();
+    const Text values = to_json(std::make_shared<arrow::StructArray>(
+        arrow::struct_(arrow::FieldVector(rows->schema()->fields().begin(),
+                                          rows->schema()->fields().begin() + shape_.values)),
+        rows->num_rows(), arrow::ArrayVector(columns.begin(), columns.begin() + shape_.values)));
+    for (std::int64_t row = 0; row < rows->num_rows(); ++row) {
+      MessageKey key = message_key(columns.subspan(shape_.values, shape_.keys), row);
+      if (shape_.is_changelog && !key)
+        key = "null";  // a compacted topic takes no message without one
+      if (shape_.is_changelog &&
+          static_cast<const arrow::StringArray&>(*columns.back()).GetView(row) == "-") {
+        if (std::exchange(after_upsert_, false)) send_tombstones();
+        leaving_.insert(*key);
+        continue;
+      }
+      if (shape_.is_changelog) leaving_.erase(*key);
+      after_upsert_ = true;
+      send(key, values->GetView(row));
+    }
+    client_->poll();
+  }
+
+  void pause() override {
+    send_tombstones();
+    client_->poll();
+  }
+
+  void seal(std::uint64_t /*epoch*/) override { finish(); }
+
+  void commit(std::uint64_t epoch) override {
+    if (!std::exchange(in_transaction_, false)) return;
+    const PartitionList mark = first_partition();
+    mark->elems->offset = static_cast<std::int64_t>(epoch);
+    const KafkaOwned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy>
+        group(rd_kafka_consumer_group_metadata_new(transactions_->id.c_str()));
+    if (!transact([&] {
+          return rd_kafka_send_offsets_to_transaction(client_->handle(), mark.get(), group.get(),
+                                                      wait_ms);
+        }) ||
+        !transact([&] { return rd_kafka_commit_transaction(client_->handle(), wait_ms); })) {
+      throw client_->failure("the broker no longer has transactions");
+    }
+  }
+
+  bool has_committed(std::uint64_t epoch) override {
+    if (!transactions_) return false;
+    KafkaClient reader(RD_KAFKA_CONSUMER, topic_, {},
+                       {{"group.id", transactions_->id}, {"enable.auto.commit", "false"}}, notify_,
+                       stop_);
+    const PartitionList mark = first_partition();
+    reader.persist([&] {
+      const auto code = rd_kafka_committed(reader.handle(), mark.get(), wait_ms);
+      return code ? code : mark->elems->err;
+    });
+    return std::cmp_equal(mark->elems->offset, epoch);
+  }
+
+  void finish() override {
+    send_tombstones();
+    client_->persist([&] { return rd_kafka_flush(client_->handle(), KafkaClient::short_wait_ms); });
+    client_->poll();
+  }
+
+ private:
+  static constexpr int wait_ms = 5000;
+
+  void connect() {
+    KafkaClient::Settings usual = {{"partitioner", "murmur2_random"}};  // as Java's clients do
+    KafkaClient::Settings needed = {{"enable.idempotence", "true"}};
+    if (transactions_) {
+      needed["transactional.id"] = transactions_->id;
+      usual["transaction.timeout.ms"] =
+          std::to_string((transactions_->length + std::chrono::minutes(5)).count());
+    }
+    client_.emplace(RD_KAFKA_PRODUCER, topic_, usual, needed, notify_, stop_);
+  }
+
+  PartitionList first_partition() const {
+    PartitionList list(rd_kafka_topic_partition_list_new(1));
+    rd_kafka_topic_partition_list_add(list.get(), client_->topic_name(), 0);
+    return list;
+  }
+
+  /// False if the broker cannot.
+  bool transact(const std::function<rd_kafka_error_t*()>& step) {
+    KafkaOwned<rd_kafka_error_t, rd_kafka_error_destroy> error;
+    const auto attempt = [&] {
+      error.reset(step());
+      return rd_kafka_error_code(error.get());
+    };
+    const auto code =
+        client_->persist(attempt, [&](auto) { return !rd_kafka_error_is_retriable(error.get()); });
+    if (code && code != RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE)
+      throw client_->failure(rd_kafka_error_string(error.get()));
+    return !code;
+  }
+
+  void begin() {
+    if (transactions_ && !std::exchange(in_transaction_, true))
+      transact([&] { return rd_kafka_begin_transaction(client_->handle()); });
+  }
+
+  /// A row that leaves and enters again in one change is a plain upsert, so tombstones wait.
+  void send_tombstones() {
+    for (const std::string& key : std::exchange(leaving_, {})) send(key, {});
+  }
+
+  void send(const MessageKey& key, std::optional<std::string_view> value) {
+    const auto attempt = [&] {
+      const int failed = rd_kafka_produce(
+          client_->topic(), RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY,
+          value ? const_cast<char*>(value->data()) : nullptr, value ? value->size() : 0,
+          key ? key->data() : nullptr, key ? key->size() : 0, nullptr);
+      return failed ? rd_kafka_last_error() : RD_KAFKA_RESP_ERR_NO_ERROR;
+    };
+    if (const auto code = client_->persist(
+            attempt, [](auto why) { return why != RD_KAFKA_RESP_ERR__QUEUE_FULL; }))
+      throw client_->failure(rd_kafka_err2str(code));
+  }
+
+  Topic topic_;
+  MessageShape shape_;
+  std::optional<Transactions> transactions_;
+  Notify notify_;
+  std::stop_token stop_;
+  std::optional<KafkaClient> client_;
+  bool in_transaction_ = false;
+  std::unordered_set<std::string> leaving_;
+  bool after_upsert_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<RowSink> topic_sink(const Topic& topic, MessageShape shape,
+                                    const std::optional<Transactions>& transactions,
+                                    const Notify& notify, const std::stop_token& stop) {
+  return std::make_unique<TopicWriter>(topic, shape, transactions, notify, stop);
+}
+
+}  // namespace tenon::detail

@@ -1,0 +1,218 @@
+#include "host/stream/stream_run.hpp"
+
+#include <random>
+#include <thread>
+
+namespace tenon::detail {
+namespace {
+
+bool can_follow_tombstones(const StreamOptions& options, int side) {
+  if ((side == 0 ? options.left_as : options.right_as) == As::stream) return true;
+  std::vector<std::string> key = side == 0 ? options.left_key : options.right_key;
+  if (key.empty())
+    std::ranges::transform(options.on, std::back_inserter(key),
+                           side == 0 ? &ColumnPair::left : &ColumnPair::right);
+  return std::ranges::all_of(
+      key, [](const std::string& name) { return name == "_key" || name == "_partition"; });
+}
+
+std::string records_counted(std::uint64_t count, const std::string& kind) {
+  return std::to_string(count) + ' ' + kind + (count == 1 ? " record was " : " records were ");
+}
+
+}  // namespace
+
+StreamRun::StreamRun(const std::array<StreamInput, 2>& inputs, StreamOptions options,
+                     Delivery delivery, const Context& context, Run& planning)
+    : delivery_(std::move(delivery)) {
+  if (!delivery_.checkpoint.empty()) {
+    if (!has_own_output())
+      throw Error(ErrorKind::wrong_call, "--checkpoint needs -o, with a folder or a topic");
+    if (options.limit || options.function)
+      throw Error(ErrorKind::wrong_call, "--checkpoint goes with neither --limit nor a function");
+    if (exists(delivery_.checkpoint)) folder_.emplace(delivery_.checkpoint);
+    if (folder_ && exists(folder_->current())) saved_.emplace(folder_->current());
+  }
+  const Notify notify = context.notice ? context.notice : [](const std::string&) {};
+  std::array<bool, 2> from_topic{};
+  for (const int i : {0, 1}) {
+    const auto* topic = std::get_if<Topic>(&inputs[i]);
+    from_topic[i] = topic != nullptr;
+    is_live_ |= topic && !topic->stop_at_end;
+    inputs_[i] = topic ? topic_partitions(*topic, {saved_ ? saved_->schemas[i] : nullptr, notify,
+                                                   context.stop, can_follow_tombstones(options, i)})
+                       : replayed(std::get<Input>(inputs[i]));
+  }
+  if (!delivery_.late.empty()) options.late = [this](const BatchPtr& rows) { late_->write(rows); };
+  plan_.emplace(inputs_[0]->input(), inputs_[1]->input(), from_topic, std::move(options), planning);
+  for (const int i : {0, 1}) {
+    if (delivery_.checkpoint.empty() || from_topic[i] ||
+        plan_->sides[i].input.source->extent({}).whole)
+      continue;
+    throw Error(ErrorKind::wrong_call, "--checkpoint needs inputs that can be read again, and " +
+                                           plan_->sides[i].input.label() + " is piped");
+  }
+  if (saved_) saved_->require_same(*plan_, ends());
+}
+
+bool StreamRun::has_own_output() const {
+  return delivery_.output.index() == 1 || !std::get<0>(delivery_.output).empty();
+}
+
+Outlets StreamRun::outlets() const {
+  const auto* topic = std::get_if<Topic>(&delivery_.output);
+  Outlets all = {{"output", topic ? topic->address : std::get<0>(delivery_.output).native()},
+                 {"late records", delivery_.late},
+                 {"dead letters", delivery_.dead_letters},
+                 {"checkpoint", delivery_.checkpoint}};
+  std::erase_if(all, [](const auto& outlet) { return outlet.second.empty(); });
+  return all;
+}
+
+// A topic is known by its name alone, since its brokers may move.
+std::string StreamRun::ends() const {
+  const auto name_of_end = [](const std::string& name) {
+    return name.starts_with("kafka://")
+               ? "topic " + name.substr(name.rfind('/') + 1)
+               : (std::filesystem::path(name) / "").lexically_normal().parent_path().native();
+  };
+  std::string text;
+  for (const StreamSide& side : plan_->sides) {
+    const Source& source = *side.input.source;
+    text += side.input.role + " input " + name_of_end(source.name());
+    text += source.name().starts_with("kafka://")
+                ? "\n"
+                : ", " + std::to_string(source.extent({}).rows) + " rows\n";
+  }
+  return text + "output " + name_of_end(outlets().front().second) + '\n';
+}
+
+std::vector<RowSink*> StreamRun::sinks() const {
+  std::vector<RowSink*> all = {output_.get(), late_.get(), dead_letters_.get()};
+  std::erase(all, nullptr);
+  return all;
+}
+
+Layout StreamRun::open_sinks(Run& run) {
+  const auto to_path = [&](const std::filesystem::path& path, const SchemaPtr& schema,
+                           const WriteOptions& options) {
+    return folder_ ? epoch_folder(path, schema, options, saved_.has_value())
+                   : file_sink(path, schema, options);
+  };
+  if (!delivery_.late.empty()) late_ = to_path(delivery_.late, plan_->late_layout->schema(), {});
+  if (!delivery_.dead_letters.empty())
+    dead_letters_ = to_path(delivery_.dead_letters, dead_letter_schema(), {});
+  const auto* topic = std::get_if<Topic>(&delivery_.output);
+  if (!topic) {
+    if (has_own_output())
+      output_ = to_path(std::get<0>(delivery_.output), plan_->layout->schema(), delivery_.write);
+    return *plan_->layout;
+  }
+  std::optional<Transactions> transactions;
+  if (folder_)
+    transactions = {"tenon-" + std::to_string(bookmark_.run_id), delivery_.checkpoint_every};
+  const auto [layout, shape] = plan_->for_topic();
+  output_ = topic_sink(
+      *topic, shape, transactions, [&run](const std::string& note) { run.note(note); },
+      run.workers().stop_token());
+  return layout;
+}
+
+void StreamRun::resume() {
+  if (exists(folder_->next()) && output_->has_committed(bookmark_.epoch + 1)) {
+    folder_->advance();
+    bookmark_ = saved_.emplace(folder_->current()).bookmark;
+  }
+  saved_->restore(*processor_);
+  saved_.reset();
+  for (RowSink* sink : sinks()) sink->publish(bookmark_.epoch);
+}
+
+void StreamRun::run(RowSink& watcher, Run& run) {
+  run.name_device("cpu");
+  rows_allowed_ = plan_->options.limit.value_or(std::numeric_limits<std::uint64_t>::max());
+  if (!folder_ && !delivery_.checkpoint.empty()) folder_.emplace(delivery_.checkpoint);
+  std::random_device random;
+  bookmark_ =
+      saved_ ? saved_->bookmark : Bookmark{.run_id = std::uint64_t{random()} << 32 | random()};
+  processor_ = processor_for(
+      *plan_, open_sinks(run), [&](const BatchPtr& rows) { deliver(rows, watcher, run); }, run);
+  const bool resumes = saved_.has_value();
+  if (resumes) resume();
+  interleaver_.emplace(
+      std::array{inputs_[0].get(), inputs_[1].get()}, bookmark_.offsets, *processor_,
+      [this](const Fetched& record) { set_aside(record); }, run);
+  if (!resumes) checkpoint(run);  // fixes the run's id, and where it starts
+
+  follow(watcher, run);
+  if (rows_allowed_ > 0) processor_->finish();
+  checkpoint(run);
+  for (RowSink* sink : sinks()) sink->finish();
+  if (const std::uint64_t late = processor_->tally.late)
+    run.note(records_counted(late, "late") + (plan_->options.drop_late ? "dropped" : "set aside"));
+  if (bookmark_.dead_letters > 0)
+    run.note(records_counted(bookmark_.dead_letters, "undecodable") + "set aside");
+}
+
+void StreamRun::follow(RowSink& watcher, Run& run) {
+  using namespace std::chrono_literals;
+  auto saved_at = Clock::now();
+  auto paused_at = saved_at;
+  bool has_news = false;
+  while (rows_allowed_ > 0) {
+    try {
+      run.workers().throw_if_stopped();
+      processor_->require_room();
+    } catch (const Error&) {
+      checkpoint(run);
+      throw;
+    }
+    const Interleaver::Outcome outcome = interleaver_->step();
+    if (outcome == Interleaver::Outcome::ended) return;
+    has_news |= outcome == Interleaver::Outcome::worked;
+    if (outcome == Interleaver::Outcome::waits) std::this_thread::sleep_for(2ms);
+    if (has_news && Clock::now() - saved_at >= delivery_.checkpoint_every) {
+      checkpoint(run);
+      saved_at = Clock::now();
+      has_news = false;
+    }
+    if (is_live_ && Clock::now() - paused_at >= 200ms) {
+      for (RowSink* sink : sinks()) sink->pause();
+      watcher.pause();
+      paused_at = Clock::now();
+    }
+  }
+}
+
+void StreamRun::deliver(const BatchPtr& rows, RowSink& watcher, Run& run) {
+  // A step may make any number of rows. With a checkpoint it runs on, so that one can be written.
+  if (!folder_) run.workers().throw_if_stopped();
+  const BatchPtr kept = rows->Slice(0, std::min<std::uint64_t>(rows->num_rows(), rows_allowed_));
+  if (kept->num_rows() == 0) return;
+  rows_allowed_ -= kept->num_rows();
+  run.foresee_rows(kept->num_rows());
+  if (output_) run.timed("write", kept->num_rows(), [&] { output_->write(kept); });
+  watcher.write(kept);
+}
+
+void StreamRun::set_aside(const Fetched& record) {
+  if (!dead_letters_)
+    throw Error(ErrorKind::bad_data, "cannot decode " + record.complaint +
+                                         ". --dead-letters PATH keeps such records, and goes on");
+  dead_letters_->write(record.rows);
+  ++bookmark_.dead_letters;
+}
+
+void StreamRun::checkpoint(Run& run) {
+  if (!folder_) return;
+  const auto timer = run.time("checkpoint");
+  const std::uint64_t epoch = ++bookmark_.epoch;
+  bookmark_.offsets = interleaver_->offsets();
+  for (RowSink* sink : sinks()) sink->seal(epoch);
+  save_snapshot(folder_->next(), *processor_, ends(), bookmark_);
+  output_->commit(epoch);
+  folder_->advance();
+  for (RowSink* sink : sinks()) sink->publish(epoch);
+}
+
+}  // namespace tenon::detail
