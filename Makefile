@@ -25,7 +25,7 @@ test: full
 sanitize: ## the host tests under ASan and UBSan
 	@scripts/install-deps build test
 	cmake --preset sanitize
-	cmake --build build/sanitize --target tenon_tests tenon_command tenon_fuzz
+	cmake --build build/sanitize --target tenon_tests tenon_command tenon_fuzz tpcds_q3
 	ctest --preset sanitize
 
 FUZZ_SECONDS ?= 300

@@ -22,15 +22,15 @@ def save(folder: Path, left: dict[str, object], right: dict[str, object]) -> Non
     pq.write_table(pa.table(right), folder / "right.parquet")
 
 
-def make_timed(folder: Path, scale: float) -> None:
-    """10,000 keys, and distinct times in no order, so spread that ±2 s finds one partner a row."""
+def make_timed(folder: Path, scale: float, in_order: bool) -> None:
+    """10,000 keys, and distinct times, so spread that ±2 s finds one partner a row."""
     rng = np.random.default_rng(1)
     rows, keys = int(5_000_000 * scale), 10_000
     step = 4_000_000 // keys
 
     def side(name: str, jitter: NDArray[np.int64] | int) -> dict[str, object]:
         micros = 1_700_000_000_000_000 + rng.permutation(rows) * step + jitter
-        times = pa.array(micros, pa.timestamp("us"))
+        times = pa.array(np.sort(micros) if in_order else micros, pa.timestamp("us"))
         return {"k": rng.integers(0, keys, rows), "t": times, name: rng.random(rows)}
 
     # Right times are multiples of 4 and left times odd, so that no two are equally near.
@@ -125,8 +125,8 @@ def digest(folder: Path) -> None:
 
 def main() -> None:
     match sys.argv[1:]:
-        case ["make", folder, "timed", scale]:
-            make_timed(Path(folder), float(scale))
+        case ["make", folder, "timed" | "events" as workload, scale]:
+            make_timed(Path(folder), float(scale), in_order=workload == "events")
         case ["make", folder, "payments", scale]:
             make_payments(Path(folder), float(scale))
         case ["make", folder, "h2o", scale]:

@@ -1,5 +1,6 @@
 tenon_program(make_samples examples make_samples.cpp)
 tenon_program(consumer examples consumer/main.cpp)
+tenon_program(tpcds_q3 examples tpcds_q3.cpp)
 
 # A plugin needs tenon's headers, and nothing to link.
 add_library(tenon_examples MODULE nearest_payment.cpp nearest_payment_scan.cpp)

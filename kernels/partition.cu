@@ -205,10 +205,12 @@ std::optional<Sorted<Code>> sort_by_slots(std::span<const Code> codes, const Slo
   return sorted;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a type
 #define TENON_PARTITION(Code)                                                                   \
   template Sorted<Code> partition(std::span<const Code>, const Slots<Code>&, Queue);            \
   template std::optional<Sorted<Code>> sort_by_slots(std::span<const Code>, const Slots<Code>&, \
                                                      Row*, Queue)
+// NOLINTEND(bugprone-macro-parentheses)
 TENON_PARTITION(std::uint32_t);
 TENON_PARTITION(std::uint64_t);
 TENON_PARTITION(Wide);

@@ -5,7 +5,7 @@ tenon_program(tenon_tests tests
   support/backends.cpp support/reference.cpp support/tables.cpp
   engine/backend_test.cpp engine/flow_test.cpp
   io/formats_test.cpp io/output_test.cpp io/parquet_test.cpp io/text_test.cpp
-  graph/graph_test.cpp
+  graph/graph_test.cpp stream/co_process_test.cpp stream/stream_test.cpp
   kernels/pair_cursor_test.cpp kernels/search_test.cpp
   ops/columns_test.cpp ops/join_test.cpp ops/keys_test.cpp ops/payloads_test.cpp ops/running_test.cpp
   ops/cross_test.cpp ops/pieces_test.cpp ops/time_test.cpp ops/udj_test.cpp)
@@ -64,3 +64,8 @@ if(TENON_COMMAND)
     set_tests_properties(Package.${route} PROPERTIES LABELS package)
   endforeach()
 endif()
+
+# What other builds have in place of a missing dependency must compile, too.
+add_library(tenon_absent OBJECT ../host/gpu/absent.cpp ../host/io/avro/absent.cpp ../host/io/kafka/absent.cpp)
+tenon_compile_settings(tenon_absent)
+target_link_libraries(tenon_absent PRIVATE tenon::tenon)

@@ -17,7 +17,7 @@ namespace tenon::detail {
 /// arms of `?:`.
 class Phases {
  public:
-  struct promise_type {
+  struct promise_type {  // NOLINT(readability-identifier-naming): the language names it
     std::optional<Task> task;
     std::unique_ptr<Phases> inner;
 

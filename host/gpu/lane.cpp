@@ -69,7 +69,8 @@ void Lane::fetch_pairs(std::span<Row> a, std::span<Row> b, const WritePairs& wri
       if (!b.empty()) download(second.span(), &b[done]);
       done += first.size();
     } catch (const kernels::DeviceFull&) {
-      if ((step /= 2) == 0) throw;
+      step /= 2;
+      if (step == 0) throw;
     }
 }
 

@@ -18,6 +18,8 @@ class EpochFolder final : public RowSink {
     if (path == "-" || is_address(path.native()) || (path.has_filename() && !is_directory(path)))
       throw Error(ErrorKind::wrong_call, "with --checkpoint, rows go to a folder or a topic. End " +
                                              quote(shown_name(path)) + " with /");
+    if (options_.part_rows)
+      throw Error(ErrorKind::wrong_call, "each checkpoint makes a part, so leave out --part-rows");
     if (!options_.format)
       options_.format = format_of_extension(path.has_filename() ? path : path.parent_path())
                             .value_or(Format::parquet);

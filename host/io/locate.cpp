@@ -42,7 +42,7 @@ class ReopenedFile final : public arrow::io::RandomAccessFile {
     return read;
   }
   arrow::Result<BufferPtr> Read(std::int64_t bytes) override {
-    ARROW_ASSIGN_OR_RAISE(const BufferPtr read, ReadAt(position_, bytes));
+    ARROW_ASSIGN_OR_RAISE(BufferPtr read, ReadAt(position_, bytes));
     position_ += read->size();
     return read;
   }

@@ -15,16 +15,17 @@
 namespace tenon::detail {
 namespace {
 
-using Codec = arrow::Compression;
+using arrow::Compression;
 
-Codec::type codec_named(const std::string& name) {
-  const std::map<std::string, Codec::type> codecs = {{"snappy", Codec::SNAPPY},
-                                                     {"zstd", Codec::ZSTD},
-                                                     {"gzip", Codec::GZIP},
-                                                     {"brotli", Codec::BROTLI},
-                                                     {"lz4", Codec::LZ4},
-                                                     {"none", Codec::UNCOMPRESSED},
-                                                     {"uncompressed", Codec::UNCOMPRESSED}};
+Compression::type codec_named(const std::string& name) {
+  const std::map<std::string, Compression::type> codecs = {
+      {"snappy", Compression::SNAPPY},
+      {"zstd", Compression::ZSTD},
+      {"gzip", Compression::GZIP},
+      {"brotli", Compression::BROTLI},
+      {"lz4", Compression::LZ4},
+      {"none", Compression::UNCOMPRESSED},
+      {"uncompressed", Compression::UNCOMPRESSED}};
   const auto codec = codecs.find(name);
   if (codec == codecs.end() || !arrow::util::Codec::IsAvailable(codec->second)) {
     throw Error(ErrorKind::wrong_call,
@@ -39,7 +40,7 @@ struct SmallFile {
   BufferPtr bytes;
   std::shared_ptr<parquet::FileMetaData> footer;
 
-  SmallFile(const arrow::Table& table, Codec::type codec, bool dictionaries) {
+  SmallFile(const arrow::Table& table, Compression::type codec, bool dictionaries) {
     parquet::WriterProperties::Builder builder;
     builder.compression(codec)->max_row_group_length(table.num_rows() + 1);
     builder.disable_write_page_index()->set_size_statistics_level(
@@ -107,7 +108,7 @@ std::shared_ptr<arrow::Table> alone(const std::shared_ptr<arrow::Field>& field,
 
 class ParquetWriter final : public Writer {
  public:
-  ParquetWriter(Output& out, SchemaPtr schema, Codec::type codec)
+  ParquetWriter(Output& out, SchemaPtr schema, Compression::type codec)
       : out_(out),
         schema_(std::move(schema)),
         codec_(codec),
@@ -159,7 +160,7 @@ class ParquetWriter final : public Writer {
 
   Output& out_;
   SchemaPtr schema_;
-  Codec::type codec_;
+  Compression::type codec_;
   std::shared_ptr<parquet::FileMetaData> footer_;
   const parquet::SchemaDescriptor& leaves_;
 };

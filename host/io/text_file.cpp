@@ -47,7 +47,8 @@ Transform from_utf16(bool big_endian) {
       std::uint32_t code = unit(at);
       if (code >> 11 == 0x1B) {  // a surrogate
         if (at + 4 > rest.size()) break;
-        if (code >= 0xDC00 || unit(at += 2) >> 10 != 0x37) return damaged();
+        at += 2;
+        if (code >= 0xDC00 || unit(at) >> 10 != 0x37) return damaged();
         code = 0x10000 + ((code & 0x3FF) << 10 | (unit(at) & 0x3FF));
       }
       append_utf8(text, code);

@@ -16,7 +16,7 @@ class Replayed final : public Partitions {
     splits_ = checked.splits(
         {request.columns, Limits{}.batch_rows, request.batch_bytes, Limits{}.batch_rows});
     to_skip_ = saved.empty() ? 0 : saved[0];
-    const Offsets offsets = {to_skip_};
+    Offsets offsets = {to_skip_};
     while (split_ + 1 < splits_.size() &&
            splits_[split_ + 1].first_row.value_or(to_skip_ + 1) <= to_skip_)
       ++split_;

@@ -122,7 +122,7 @@ void Joiner::close_windows() {
       const Row record = due[0].record;
       if (!held_[side][record].matched) emit_with(side, record, {});
       release(side, record);
-      std::pop_heap(due.begin(), due.end());
+      std::ranges::pop_heap(due, std::less<>());
     }
   }
 }
@@ -135,7 +135,7 @@ void Joiner::finish() {
       continue;
     const auto waits = [&](Row record) { return !held_[side][record].matched; };
     std::erase_if(due_[side], [&](const Due& due) { return waits(due.record); });
-    std::make_heap(due_[side].begin(), due_[side].end());
+    std::ranges::make_heap(due_[side], std::less<>());
     std::vector<Row> records = logs[side]->records();
     std::erase_if(records, std::not_fn(waits));
     std::ranges::sort(records, {}, [&](Row record) { return held_[side][record].rank(); });
@@ -162,7 +162,7 @@ Row Joiner::hold(const Staged& records, Row row, std::uint64_t arrival) {
   if (held.key != no_row) keys_[held.key][side].insert(place_of(side, record), record);
   if (plan.window) {
     due_[side].push_back({held.time, arrival, record});
-    std::push_heap(due_[side].begin(), due_[side].end());
+    std::ranges::push_heap(due_[side], std::less<>());
   }
   return record;
 }

@@ -16,7 +16,7 @@ enum Section : std::uint8_t {
   right_offsets,
   left_schema,
   right_schema,
-  first_records
+  first_state
 };
 
 struct Tallies {
@@ -75,7 +75,7 @@ Snapshot::Snapshot(const std::filesystem::path& path)
     : subject_("cannot resume from " + path.native()) {
   about(subject_, [&] {
     sections_ = read_checkpoint(path);
-    if (sections_.size() < first_records || sections_[tallies]->size() != sizeof(Tallies))
+    if (sections_.size() < first_state || sections_[tallies]->size() != sizeof(Tallies))
       throw Error(ErrorKind::bad_data, "it is damaged");
     const Tallies& numbers = *sections_[tallies]->data_as<Tallies>();
     bookmark = {
@@ -108,7 +108,7 @@ void Snapshot::restore(Processor& state) const {
   if (numbers.has_now)
     state.tally.now =
         static_cast<EventTime>(kernels::Wide{numbers.now_high} << 64 | numbers.now_low);
-  for (const BufferPtr& section : std::span(sections_).subspan(first_records)) {
+  for (const BufferPtr& section : std::span(sections_).subspan(first_state)) {
     // A copy, so that one long-lived record does not keep the whole file in memory.
     const BatchPtr records = deserialized(unwrap(section->CopySlice(0, section->size())));
     joiner.restore(records->column_name(0) == "right", records->columns());

@@ -74,7 +74,8 @@ class AvroSchemaParser {
   }
 
   AvroPtr named(const std::string& name, const std::string& space) const {
-    for (const std::string& full : {name, space + '.' + name, '.' + name}) {
+    const std::array spellings = {name, space + '.' + name, '.' + name};
+    for (const std::string& full : spellings) {
       const auto found = known_.find(full);
       if (found == known_.end()) continue;
       if (!found->second)

@@ -31,12 +31,12 @@ MessageKey message_key(std::span<const ArrayPtr> parts, std::int64_t row) {
 class TopicWriter final : public RowSink {
  public:
   TopicWriter(const Topic& topic, MessageShape shape, std::optional<Transactions> transactions,
-              const Notify& notify, const std::stop_token& stop)
+              Notify notify, std::stop_token stop)
       : topic_(topic),
         shape_(shape),
         transactions_(std::move(transactions)),
-        notify_(notify),
-        stop_(stop) {
+        notify_(std::move(notify)),
+        stop_(std::move(stop)) {
     connect();
     if (!transactions_ ||
         transact([&] { return rd_kafka_init_transactions(client_->handle(), wait_ms); }))
