@@ -39,6 +39,14 @@ if(TENON_HAS_KAFKA)
   target_sources(tenon PRIVATE io/kafka/client.cpp io/kafka/topic_reader.cpp io/kafka/topic_writer.cpp)
   target_include_directories(tenon SYSTEM PRIVATE ${TENON_KAFKA_INCLUDE_DIR})
   target_link_libraries(tenon PRIVATE ${TENON_KAFKA_LIBRARY})
+  # The wheel's libparquet exports an OpenSSL of its own. Unless the system's is loaded first,
+  # librdkafka's TLS gets parts of both, and crashes.
+  find_library(TENON_SSL_LIBRARY libssl.so.3)
+  find_library(TENON_CRYPTO_LIBRARY libcrypto.so.3)
+  if(TENON_ARROW_LIBRARIES MATCHES "pyarrow" AND TENON_SSL_LIBRARY AND TENON_CRYPTO_LIBRARY)
+    target_link_options(tenon INTERFACE
+      "-Wl,--push-state,--no-as-needed,${TENON_SSL_LIBRARY},${TENON_CRYPTO_LIBRARY},--pop-state")
+  endif()
 else()
   target_sources(tenon PRIVATE io/kafka/absent.cpp)
 endif()

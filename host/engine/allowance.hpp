@@ -25,7 +25,8 @@ class Allowance {
       : left_(weight) {}
 
   void spend(Extent extent) {
-    if ((left_ -= weight_of(extent)) < 0) throw Spent{};
+    const std::int64_t weight = weight_of(extent);
+    if (left_.fetch_sub(weight) < weight) throw Spent{};
   }
 
  private:

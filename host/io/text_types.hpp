@@ -17,9 +17,9 @@ struct TextColumnType {
   std::string doubt = {};  ///< see `Source`
 
   /// Outside text, `NA` and `NULL` are null.
-  ArrayPtr parse(const ArrayPtr& text) const;
-  /// Whether `text` can be read as `other` with nothing lost or gained.
-  bool fits(const ArrayPtr& text, const TypePtr& other) const;
+  ArrayPtr parse(const ArrayPtr& values) const;
+  /// Whether they can be read as `other` with nothing lost or gained.
+  bool fits(const ArrayPtr& values, const TypePtr& other) const;
 };
 
 /// It follows two spellings at once: a decimal point with the month first, and a decimal comma with

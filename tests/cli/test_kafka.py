@@ -136,10 +136,9 @@ def test_following_past_an_idle_partition_and_an_outage(tenon, kafka):
     with following(
         tenon, f"stream {topic} a.csv --on k --select n,v --start end --idle 50ms"
     ) as run:
-        assert next_line(run.stdout) == "n,v"
         while not select.select([run.stdout], [], [], 1)[0]:
             kafka.send("t", [("", {"k": 1, "n": 1})])
-        assert next_line(run.stdout) == "1,x"
+        assert [next_line(run.stdout), next_line(run.stdout)] == ["n,v", "1,x"]
         kafka.control("broker_set_down", 1)
         assert "Trying again" in next_line(run.stderr)
         kafka.control("broker_set_up", 1)

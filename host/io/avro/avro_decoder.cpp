@@ -185,7 +185,7 @@ BatchPtr AvroDecoder::decode(std::string_view bytes, std::int64_t count,
   for (const int column : columns)
     builders.push_back(
         unwrap(arrow::MakeBuilder(fields.emplace_back(schema_->field(column))->type())));
-  avro_reader_memory_set_source(library_->reader, bytes.data(), bytes.size());
+  avro_reader_memory_set_source(library_->reader, bytes.begin(), std::ssize(bytes));
   const avro_value_t& value = library_->value;
   for (std::int64_t row = 0; row < count; ++row) {
     check_avro(avro_value_read(library_->reader, &library_->value));

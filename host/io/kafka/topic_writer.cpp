@@ -37,14 +37,14 @@ class TopicWriter final : public RowSink {
         transactions_(std::move(transactions)),
         notify_(std::move(notify)),
         stop_(std::move(stop)) {
-    connect();
+    connect(true);
     if (!transactions_ ||
         transact([&] { return rd_kafka_init_transactions(client_->handle(), wait_ms); }))
       return;
     notify_(topic.address +
             ": the broker has no transactions, so after a crash some rows may come twice");
     transactions_.reset();
-    connect();
+    connect(false);
   }
 
   void write(const BatchPtr& rows) override {
@@ -115,9 +115,12 @@ class TopicWriter final : public RowSink {
  private:
   static constexpr int wait_ms = 5000;
 
-  void connect() {
+  void connect(bool idempotent) {
     KafkaClient::Settings usual = {{"partitioner", "murmur2_random"}};  // as Java's clients do
-    KafkaClient::Settings needed = {{"enable.idempotence", "true"}};
+    // Either keeps rows in order when a request is sent again.
+    usual.insert(idempotent ? std::pair("enable.idempotence", "true")
+                            : std::pair("max.in.flight", "1"));
+    KafkaClient::Settings needed;
     if (transactions_) {
       needed["transactional.id"] = transactions_->id;
       usual["transaction.timeout.ms"] =
