@@ -50,6 +50,9 @@ if(TENON_HAS_KAFKA)
 else()
   target_sources(tenon PRIVATE io/kafka/absent.cpp)
 endif()
+# Otherwise, in position-independent code, none of the small steps of a record is inlined.
+set_source_files_properties(stream/joiner.cpp stream/interleaver.cpp TARGET_DIRECTORY tenon
+                            PROPERTIES COMPILE_OPTIONS -fno-semantic-interposition)
 tenon_precompile(tenon)
 
 if(TENON_COMMAND)

@@ -23,7 +23,9 @@ void Joiner::Members::insert(std::size_t place, Row record) {
 
 void Joiner::Members::erase(std::size_t place) {
   if (all().size() == 1) {
-    *this = {};
+    only_ = no_row;
+    gone_ = 0;
+    many_.clear();
   } else if (place > 0) {
     many_.erase(many_.begin() + gone_ + place);
   } else if (++gone_ * std::size_t{2} > many_.size()) {
@@ -54,23 +56,28 @@ void Joiner::look_up(const Staged& records, Row row) {
   logs[side]->drop(record);
 }
 
-void Joiner::match(const Staged& records, Row row) {
+[[gnu::flatten]] void Joiner::match(const Staged& records, Row row) {
   const int side = records.side;
   const bool is_preserved = plan.sides[side].is_preserved;
   if (plan.window) {
     if (!records.has_time(row)) return is_preserved ? pass_through(records, row, results) : void();
     const EventTime time = (*records.times)[row];
     if (tally.now && time < horizon()) return refuse_late(records, row);
-    tally.now = std::max(tally.now.value_or(time), time);
-    close_windows();
+    if (!tally.now || time > *tally.now) {
+      tally.now = time;
+      close_windows();
+    }
   }
   if (!records.keys.can_match(row) && !is_preserved) return;
+  expect_partners(records, row);
   const Row record = hold(records, row, tally.arrivals++);
   for (const Row partner : in_window(side, record)) {
     held_[side][record].matched = held_[1 - side][partner].matched = true;
     emit(side, record, partner);
   }
-  if (plan.window) close_windows();  // a window may end before its own record's time
+  // A window may end before its own record's time.
+  if (plan.window && std::min(plan.window->real_before, plan.window->real_after) < 0)
+    close_windows();
 }
 
 /// Rows leave before any enter. A partner's padded row leaves with its key's first record of this
@@ -94,7 +101,7 @@ void Joiner::change(const Staged& records, Row row) {
   if (replaced != no_row) release(side, replaced);
 }
 
-void Joiner::refuse_late(const Staged& records, Row row) {
+[[gnu::noinline]] void Joiner::refuse_late(const Staged& records, Row row) {
   ++tally.late;
   if (late_) return pass_through(records, row, *late_);
   if (plan.options.drop_late) return;
@@ -117,14 +124,32 @@ void Joiner::close_windows() {
                      : time < moved(earliest, -window.before, -window.real_before);
   };
   for (const int side : {0, 1}) {
-    for (std::vector<Due>& due = due_[side]; !due.empty() && is_closed(side, due[0].time);
-         due.pop_back()) {
-      const Row record = due[0].record;
+    for (DueRecords& due = due_[side]; due.size() > 0 && is_closed(side, due.first().time);
+         due.pop()) {
+      expect_release(side);
+      const Row record = due.first().record;
       if (!held_[side][record].matched) emit_with(side, record, {});
       release(side, record);
-      std::ranges::pop_heap(due, std::less<>());
     }
   }
+}
+
+// A window's state is seldom in cache, and each step to it waits for the one before. So each is
+// started some records ahead.
+void Joiner::expect_partners(const Staged& records, Row row) {
+  for (const int side : {0, 1}) prefetch(members(keys_.guess(records.keys, row + 4), side).data());
+  const int other = 1 - records.side;
+  const std::span<const Row> partners = members(keys_.guess(records.keys, row + 2), other);
+  for (const Row partner : partners.first(std::min<std::size_t>(partners.size(), 4)))
+    prefetch(&held_[other][partner]);
+}
+
+void Joiner::expect_release(int side) {
+  prefetch(&due_[side].later(12));
+  const Due& next = due_[side].later(6);
+  prefetch(&held_[side][next.record]);
+  keys_.expect(next.key);
+  prefetch(members(due_[side].later(3).key, side).data());
 }
 
 /// What is padded is dropped, so that it can never also be matched. The rest may go on.
@@ -134,8 +159,9 @@ void Joiner::finish() {
     if (!plan.sides[side].is_preserved || plan.sides[0].is_table || plan.sides[1].is_table)
       continue;
     const auto waits = [&](Row record) { return !held_[side][record].matched; };
-    std::erase_if(due_[side], [&](const Due& due) { return waits(due.record); });
-    std::ranges::make_heap(due_[side], std::less<>());
+    for (DueRecords all = std::exchange(due_[side], {}); all.size() > 0; all.pop()) {
+      if (const Due& due = all.first(); !waits(due.record)) due_[side].push(due);
+    }
     std::vector<Row> records = logs[side]->records();
     std::erase_if(records, std::not_fn(waits));
     std::ranges::sort(records, {}, [&](Row record) { return held_[side][record].rank(); });
@@ -156,14 +182,12 @@ Row Joiner::hold(const Staged& records, Row row, std::uint64_t arrival) {
   const int side = records.side;
   const Row record = logs[side]->keep(*records.batch, row);
   if (record >= held_[side].size()) held_[side].resize(record + 1);
-  const Held held = held_[side][record] = {
-      plan.window ? (*records.times)[row] : 0, arrival,
-      records.keys.can_match(row) ? keys_.find_or_add(records.keys, row) : no_row, false};
-  if (held.key != no_row) keys_[held.key][side].insert(place_of(side, record), record);
-  if (plan.window) {
-    due_[side].push_back({held.time, arrival, record});
-    std::ranges::push_heap(due_[side], std::less<>());
-  }
+  const EventTime time = plan.window ? (*records.times)[row] : 0;
+  const Row key = records.keys.can_match(row) ? keys_.find_or_add(records.keys, row) : no_row;
+  held_[side][record] = {time, arrival, key, false};
+  const bool is_last = !plan.window || due_[side].push({time, arrival, record, key});
+  if (key != no_row)
+    keys_[key][side].insert(is_last ? members(key, side).size() : place_of(side, record), record);
   return record;
 }
 
@@ -190,12 +214,11 @@ Row Joiner::replace_row(const Staged& records, Row row, Row record) {
   return replaced;
 }
 
-/// Among its key's records. Most come at the end and leave from the front.
+/// Among its key's records. Most leave from the front.
 std::size_t Joiner::place_of(int side, Row record) {
   const std::span<const Row> all = members(held_[side][record].key, side);
   const auto rank = [&](Row member) { return held_[side][member].rank(); };
   if (all.empty() || all.front() == record) return 0;
-  if (rank(all.back()) < rank(record)) return all.size();
   return std::ranges::lower_bound(all, rank(record), {}, rank) - all.begin();
 }
 
@@ -240,7 +263,7 @@ void Joiner::pass_through(const Staged& records, Row row, Collector& to) {
 std::int64_t Joiner::state_bytes() const {
   std::int64_t bytes = keys_.bytes();
   for (const int side : {0, 1}) {
-    bytes += primary_keys_[side].bytes() + due_[side].capacity() * sizeof(Due) +
+    bytes += primary_keys_[side].bytes() + due_[side].size() * sizeof(Due) +
              held_[side].capacity() * (sizeof(Held) + sizeof(Row));
   }
   return bytes;

@@ -2,7 +2,7 @@
 // then arrival. A table also knows each primary key's record, and a window each side's oldest.
 #pragma once
 
-#include "host/stream/processor.hpp"
+#include "host/stream/due.hpp"
 
 namespace tenon::detail {
 
@@ -44,21 +44,13 @@ class Joiner final : public Processor {
     auto rank() const { return std::pair(time, arrival); }
   };
 
-  struct Due {
-    EventTime time;
-    std::uint64_t arrival;
-    Row record;
-
-    bool operator<(const Due& other) const {
-      return std::tie(time, arrival) > std::tie(other.time, other.arrival);
-    }
-  };
-
   void look_up(const Staged& records, Row row);
   void match(const Staged& records, Row row);
   void change(const Staged& records, Row row);
   void refuse_late(const Staged& records, Row row);
   void close_windows();
+  void expect_partners(const Staged& records, Row row);
+  void expect_release(int side);
 
   Row hold(const Staged& records, Row row, std::uint64_t arrival);
   void release(int side, Row record);
@@ -78,8 +70,8 @@ class Joiner final : public Processor {
   bool is_changelog_ = plan.is_changelog();
   KeyTable<std::array<Members, 2>> keys_;
   std::array<KeyTable<Row>, 2> primary_keys_;
-  std::array<std::vector<Held>, 2> held_;
-  std::array<std::vector<Due>, 2> due_;  // heaps
+  std::array<Growing<Held>, 2> held_;
+  std::array<DueRecords, 2> due_;
   std::optional<Collector> late_;
 };
 

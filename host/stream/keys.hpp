@@ -51,7 +51,9 @@ class KeyTable {
   void erase(Row key) {
     std::size_t hole = entries_[key].hash & mask();
     while (slots_[hole].key != key && slots_[hole].key != no_row) hole = (hole + 1) & mask();
-    text_bytes_ -= std::exchange(entries_[key], {}).bytes.size();
+    text_bytes_ -= entries_[key].bytes.size();
+    entries_[key].bytes.clear();
+    entries_[key].value = {};
     free_.push_back(key);
     if (slots_[hole].key == no_row) return;
     --filled_;
@@ -67,13 +69,21 @@ class KeyTable {
   /// Starts the two cache misses of lookups that will come after that of `row`.
   void expect(const RecordKeys& keys, Row row) const {
     constexpr Row ahead = 8;
-    if (row + 2 * ahead >= keys.size()) return;
-    prefetch(&slots_[keys.hash(row + 2 * ahead) & mask()]);
-    std::size_t place = keys.hash(row + ahead) & mask();
-    if (slots_[place].hash != keys.hash(row + ahead)) place = (place + 1) & mask();
-    if (slots_[place].key == no_row) return;
-    prefetch(&entries_[slots_[place].key]);
-    prefetch(&entries_[slots_[place].key].hash);
+    if (row + 2 * ahead < keys.size()) prefetch(&slots_[keys.hash(row + 2 * ahead) & mask()]);
+    expect(guess(keys, row + ahead));
+  }
+  void expect(Row key) const {
+    if (key == no_row) return;
+    const auto* entry = reinterpret_cast<const char*>(&entries_[key]);
+    for (const std::size_t offset : {std::size_t{0}, sizeof(Entry) / 2, sizeof(Entry) - 1})
+      prefetch(entry + offset);
+  }
+
+  /// Most likely what `find` will give. `row` may be past the end.
+  Row guess(const RecordKeys& keys, Row row) const {
+    if (row >= keys.size()) return no_row;
+    const std::size_t place = keys.hash(row) & mask();
+    return slots_[(place + (slots_[place].hash != keys.hash(row))) & mask()].key;
   }
 
   std::int64_t bytes() const {
@@ -102,7 +112,7 @@ class KeyTable {
   }
 
   void grow() {
-    for (const Slot slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
+    for (const Slot slot : std::exchange(slots_, Growing<Slot>(2 * slots_.size()))) {
       if (slot.key == no_row) continue;
       std::size_t place = slot.hash & mask();
       while (slots_[place].key != no_row) place = (place + 1) & mask();
@@ -110,9 +120,9 @@ class KeyTable {
     }
   }
 
-  std::vector<Slot> slots_ = std::vector<Slot>(16);
+  Growing<Slot> slots_ = Growing<Slot>(16);
   std::size_t filled_ = 0;
-  std::vector<Entry> entries_;
+  Growing<Entry> entries_;
   std::vector<Row> free_;
   std::size_t text_bytes_ = 0;
 };

@@ -5,6 +5,7 @@
 
 #include "host/engine/memory.hpp"
 #include "host/ops/side.hpp"
+#include "host/stream/growing.hpp"
 
 namespace tenon::detail {
 
@@ -48,7 +49,7 @@ class RowLog {
 
   std::vector<Batch> batches_;
   std::vector<Row> free_batches_;
-  std::vector<Place> places_;
+  Growing<Place> places_;
   std::vector<Row> free_records_;
   std::vector<Row> dropped_;
   std::int64_t bytes_ = 0;
@@ -56,8 +57,8 @@ class RowLog {
 };
 
 /// A free number, or else that of a new item.
-template <class Item>
-Row take_number(std::vector<Item>& items, std::vector<Row>& free) {
+template <class Items>
+Row take_number(Items& items, std::vector<Row>& free) {
   if (free.empty()) {
     if (items.size() >= no_row / 2)
       throw Error(ErrorKind::limit, "a stream's state has 2^31 records or keys");
