@@ -57,6 +57,7 @@ struct Merging {
     const auto timer = run.time("merge");
     const std::size_t share = 2 * run.limits().batch_rows / runs.size() + 1;
     std::vector<std::span<const Int128>> seen;
+    seen.reserve(runs.size());
     for (RunReader& reader : runs) seen.push_back(reader.peek(share, ranks));
     // The first run to end lowest may have more rows of that rank, which later runs' must follow.
     const auto lowest = std::ranges::min_element(seen, {}, [](auto part) { return part.back(); });

@@ -59,6 +59,7 @@ std::vector<ResultColumn> Layout::every_column(const Sides& sides, const LayoutO
   const auto padded = [](const std::shared_ptr<arrow::Field>& field, bool pads) {
     return pads ? field->WithNullable(true) : field;
   };
+  columns.reserve(left->num_fields() + right->num_fields());
   for (int i = 0; i < left->num_fields(); ++i) {
     columns.push_back({.field = padded(left->field(i), pads_left), .left = i});
   }

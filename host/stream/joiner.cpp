@@ -56,7 +56,7 @@ void Joiner::look_up(const Staged& records, Row row) {
   logs[side]->drop(record);
 }
 
-[[gnu::flatten]] void Joiner::match(const Staged& records, Row row) {
+void Joiner::match(const Staged& records, Row row) {
   const int side = records.side;
   const bool is_preserved = plan.sides[side].is_preserved;
   if (plan.window) {
@@ -101,7 +101,7 @@ void Joiner::change(const Staged& records, Row row) {
   if (replaced != no_row) release(side, replaced);
 }
 
-[[gnu::noinline]] void Joiner::refuse_late(const Staged& records, Row row) {
+void Joiner::refuse_late(const Staged& records, Row row) {
   ++tally.late;
   if (late_) return pass_through(records, row, *late_);
   if (plan.options.drop_late) return;

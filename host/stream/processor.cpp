@@ -68,7 +68,9 @@ Staged Processor::stage_kept(int side, Columns rows) {
 
 void Processor::settle() {
   results.flush();
-  for (const auto& log : logs) log->tidy({run.limits().batch_rows, run.limits().batch_bytes});
+  const Limits& limits = run.limits();
+  const std::int64_t spare_bytes = std::min(limits.piece_bytes / 8, limits.string_bytes / 2);
+  for (const auto& log : logs) log->tidy({limits.batch_rows, limits.batch_bytes}, spare_bytes);
 }
 
 void Processor::require_room() const {

@@ -21,6 +21,7 @@ RowLog::Pin RowLog::add(Columns rows) {
   }
   batch.rows = std::move(rows);
   bytes_ += batch.bytes;
+  read_since_added_ = 0;
   widest_row_ = std::max(widest_row_, widest);
   return pin;
 }
@@ -33,7 +34,7 @@ Row RowLog::keep(Row batch, Row row) {
   return record;
 }
 
-void RowLog::tidy(BlockSize full_batch) {
+void RowLog::tidy(BlockSize full_batch, std::int64_t spare_bytes) {
   for (const Row record : dropped_) {
     Batch& batch = batches_[places_[record].batch];
     batch.records[places_[record].row] = no_row;
@@ -42,17 +43,19 @@ void RowLog::tidy(BlockSize full_batch) {
   free_records_.insert(free_records_.end(), dropped_.rbegin(), dropped_.rend());
   dropped_.clear();
 
+  const bool unites = read_since_added_ > places_.size() && bytes_ <= spare_bytes;
   std::vector<Row> wasteful;
   for (Row i = 0; i < batches_.size(); ++i) {
     const Batch& batch = batches_[i];
     if (batch.rows.arrays.empty() || !batch.pin.expired()) continue;
     if (batch.live == 0) {
       free(i);
-    } else if (batch.live * 2 < batch.rows.rows ||
+    } else if (unites || batch.live * 2 < batch.rows.rows ||
                !BlockSize{batch.live * 2, batch.bytes * 2}.reaches(full_batch)) {
       wasteful.push_back(i);
     }
   }
+  if (unites && wasteful.size() > 1) return merge(wasteful);
   // Waiting for several lets a window's oldest batches die without being copied.
   constexpr std::size_t most_wasteful = 16;
   if (wasteful.size() < most_wasteful) return;
@@ -110,6 +113,7 @@ Columns RowLog::gather(std::span<const Row> records) const {
 
   const Vector<Row> picks(records.size());
   const Vector<Row> shares(used.size() > 1 ? records.size() : 0);
+  read_since_added_ += shares.size();
   std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), Row{0});
   for (std::size_t i = 0; i < places.size(); ++i) {
     const auto [batch, row] = places[i];

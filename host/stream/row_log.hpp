@@ -19,7 +19,9 @@ class RowLog {
   Row keep(Row batch, Row row);
   /// The record can be read until the next `tidy`.
   void drop(Row record) { dropped_.push_back(record); }
-  void tidy(BlockSize full_batch);
+  /// Rows that are read over and over while none is added become one batch, if they fit
+  /// `spare_bytes`.
+  void tidy(BlockSize full_batch, std::int64_t spare_bytes);
 
   /// `no_row` gives nulls. Columns are null where there is no record at all.
   Columns gather(std::span<const Row> records) const;
@@ -52,6 +54,7 @@ class RowLog {
   Growing<Place> places_;
   std::vector<Row> free_records_;
   std::vector<Row> dropped_;
+  mutable std::size_t read_since_added_ = 0;
   std::int64_t bytes_ = 0;
   std::int64_t widest_row_ = 0;
 };

@@ -136,6 +136,21 @@ TEST(Stream, TwoStreamsGiveTheBandOfThoseInTime) {
   }
 }
 
+/// Each record of the stream on `side`, with its partners or padded.
+Pairs looked_up(const Events& events, int side, std::array<As, 2> roles) {
+  Pairs wanted;
+  for (std::int64_t i = 0; i < std::ssize(events); ++i) {
+    if (events[i].side != side || events[i].gone) continue;
+    const std::size_t before = wanted.size();
+    for (const std::int64_t j : standing(events, i, roles)) {
+      if (j != none && events[j].side != side && events[i].key && events[j].key == events[i].key)
+        wanted.push_back(side ? Pair(j, i) : Pair(i, j));
+    }
+    if (wanted.size() == before) wanted.push_back(side ? Pair(none, i) : Pair(i, none));
+  }
+  return wanted;
+}
+
 TEST(Stream, ARecordSeesTheTableAsItThenStands) {
   const Events events = random_events(600, 12);
   for (const int side : {0, 1}) {
@@ -143,17 +158,7 @@ TEST(Stream, ARecordSeesTheTableAsItThenStands) {
     StreamOptions options{
         .how = side ? How::right : How::left, .left_as = roles[0], .right_as = roles[1]};
     (side ? options.left_key : options.right_key) = {"id"};
-    Pairs wanted;
-    for (std::int64_t i = 0; i < std::ssize(events); ++i) {
-      if (events[i].side != side || events[i].gone) continue;
-      const std::size_t before = wanted.size();
-      for (const std::int64_t j : standing(events, i, roles)) {
-        if (j != none && events[j].side != side && events[i].key && events[j].key == events[i].key)
-          wanted.push_back(side ? Pair(j, i) : Pair(i, j));
-      }
-      if (wanted.size() == before) wanted.push_back(side ? Pair(none, i) : Pair(i, none));
-    }
-    EXPECT_EQ(pairs_in(pushed(events, options)), wanted);
+    EXPECT_EQ(pairs_in(pushed(events, options)), looked_up(events, side, roles));
   }
 }
 
