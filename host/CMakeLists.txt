@@ -53,6 +53,11 @@ endif()
 # Otherwise, in position-independent code, none of the small steps of a record is inlined.
 set_source_files_properties(stream/joiner.cpp stream/interleaver.cpp TARGET_DIRECTORY tenon
                             PROPERTIES COMPILE_OPTIONS -fno-semantic-interposition)
+if(CMAKE_BUILD_TYPE STREQUAL "Debug")
+  # With -Og, g++ cannot inline what xxHash's streaming functions insist on.
+  set_source_files_properties(io/checkpoint_file.cpp TARGET_DIRECTORY tenon
+                              PROPERTIES COMPILE_DEFINITIONS XXH_NO_INLINE_HINTS=1)
+endif()
 tenon_precompile(tenon)
 
 if(TENON_COMMAND)
