@@ -7,7 +7,6 @@
 #include <fnmatch.h>
 
 #include <filesystem>
-#include <mutex>
 #include <span>
 
 namespace tenon::detail {
@@ -70,7 +69,6 @@ class ReopenedFile final : public arrow::io::RandomAccessFile {
 /// Arrow keeps each object store in a module beside its library, or else inside it. Loading one
 /// takes long, so it waits until an address needs it.
 void load_object_store(std::string_view scheme) {
-  static std::once_flag finalizer;
   Dl_info arrow_library{};
   if (dladdr(reinterpret_cast<void*>(&arrow::fs::LoadFileSystemFactories), &arrow_library) != 0) {
     std::string module = arrow_library.dli_fname;
@@ -81,7 +79,6 @@ void load_object_store(std::string_view scheme) {
       check(arrow::fs::LoadFileSystemFactories(module.c_str()));
     }
   }
-  std::call_once(finalizer, [] { std::atexit(arrow::fs::EnsureFinalized); });
 }
 
 std::vector<std::string> segments_of(const std::string& path) {
@@ -140,6 +137,7 @@ std::vector<FoundFile> find_files(const std::string& path) {
     prefix = path.substr(0, path.find("//") + 2);
     load_object_store(path.substr(0, path.find(':')));
     const auto opened = arrow::fs::FileSystemFromUri(path, &inner);
+    std::atexit(arrow::fs::EnsureFinalized);  // only now will it run before the store's destructors
     if (!opened.ok() &&
         opened.status().message().find(path) != std::string::npos)  // it may hold a key
       throw Error(ErrorKind::io,

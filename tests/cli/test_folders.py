@@ -50,6 +50,7 @@ def test_s3(tenon, monkeypatch):
         missing = tenon(f"schema s3://me:hush@bucket/absent{settings}", 1).stderr
         assert b"s3://bucket/absent" in missing
         assert b"hush" not in missing
+        assert len(missing.splitlines()) == 1
     finally:
         server.stop()
 
