@@ -61,7 +61,7 @@ if(TENON_COMMAND)
   set_tests_properties(Command PROPERTIES ENVIRONMENT TENON=$<TARGET_FILE:tenon_command>)
   foreach(route find_package FetchContent)
     add_test(NAME Package.${route} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${route} ${PROJECT_BINARY_DIR})
-    set_tests_properties(Package.${route} PROPERTIES LABELS package)
+    set_tests_properties(Package.${route} PROPERTIES LABELS package TIMEOUT 1800)
   endforeach()
 endif()
 
