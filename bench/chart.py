@@ -9,7 +9,8 @@ LEFT, ROW, PER_TIME = 90, 22, 50
 
 
 def main() -> None:
-    table = (DOCS / "benchmarks.md").read_text()
+    page = (DOCS / "benchmarks.md").read_text()
+    table = page[page.index("(speed.svg)") :].split("\n## ")[0]  # later tables have ratios too
     races = re.findall(
         r"^\| `(\w+)` \|.* \| ([\d.]+)\N{MULTIPLICATION SIGN} \| \d+ MB", table, re.M
     )
