@@ -2,7 +2,7 @@ target_sources(tenon PRIVATE
   engine/common.cpp engine/convert.cpp engine/descriptor.cpp engine/dictionary.cpp
   engine/flatten.cpp engine/flow.cpp engine/gather.cpp engine/generator.cpp engine/key_encoder.cpp
   engine/key_types.cpp engine/key_values.cpp engine/machine.cpp engine/memory.cpp engine/merge.cpp
-  engine/merged_dictionary.cpp engine/placement.cpp engine/points.cpp engine/result.cpp
+  engine/merged_dictionary.cpp engine/pipeline.cpp engine/placement.cpp engine/points.cpp engine/result.cpp
   engine/run.cpp engine/scan.cpp engine/serialize.cpp engine/sizes.cpp engine/source.cpp engine/split.cpp
   engine/store.cpp engine/temp_file.cpp engine/text.cpp engine/workers.cpp
   cpu/backend.cpp cpu/ranges.cpp cpu/similarity.cpp cpu/time_index.cpp cpu/triangles.cpp

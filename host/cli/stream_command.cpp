@@ -8,7 +8,7 @@
 namespace tenon::cli {
 namespace {
 
-bool is_topic(const std::string& name) { return name.starts_with("kafka://"); }
+using detail::is_topic;
 
 std::string text_of_file(const std::string& path) {
   std::ifstream file(path, std::ios::binary);

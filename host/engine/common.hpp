@@ -7,6 +7,7 @@
 #include <arrow/type.h>
 
 #include <exception>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -22,11 +23,17 @@ using BufferPtr = std::shared_ptr<arrow::Buffer>;
 using SchemaPtr = std::shared_ptr<arrow::Schema>;
 using TypePtr = std::shared_ptr<arrow::DataType>;
 using Batches = arrow::RecordBatchVector;
+using Notice = std::function<void(const std::string&)>;
 using kernels::no_row;
 using kernels::Row;
 
 /// Throws a failed status as an `Error`.
 void check(const arrow::Status& status);
+
+/// Throws `rule` as a wrong call, unless it holds.
+inline void require_call(bool holds, std::string_view rule) {
+  if (!holds) throw Error(ErrorKind::wrong_call, std::string(rule));
+}
 
 template <class T>
 T unwrap(arrow::Result<T> result) {

@@ -109,23 +109,9 @@ Task merge_on(const std::shared_ptr<Merging>& merging) {
 
 }  // namespace
 
-void pour(Phases phases, Store& store, Run& run) {
-  const auto stow = [&](const Batches& block, std::uint64_t) -> Commit {
-    std::vector<Store::ChunkPtr> chunks;
-    for (const BatchPtr& batch : block)
-      chunks.push_back(run.timed("spill", batch->num_rows(), [&] { return store.stow(batch); }));
-    return [&store, chunks = std::move(chunks)] {
-      for (const auto& chunk : chunks) store.append(chunk);
-    };
-  };
-  while (std::optional<Task> task = phases.next())
-    Flow(std::move(*task), run.workers(), true).drain({run.limits().batch_rows, 1}, stow);
-}
-
 void Merge::add(Phases piece) {
   const auto add_run = [&](Phases phases) {
-    auto store =
-        std::make_shared<Store>("a result", schema_, all_columns(*schema_), run_.spill_area());
+    StorePtr store = store_for("a result", schema_, run_);
     pour(std::move(phases), *store, run_);
     if (store->rows() > 0) runs_.push_back(std::move(store));
   };

@@ -1,14 +1,9 @@
 #pragma once
 
-#include "host/engine/phases.hpp"
+#include "host/engine/pipeline.hpp"
 #include "host/engine/points.hpp"
-#include "host/engine/run.hpp"
-#include "host/engine/store.hpp"
 
 namespace tenon::detail {
-
-/// Runs `phases` to their end, and appends their rows to `store`, in order.
-void pour(Phases phases, Store& store, Run& run);
 
 /// Puts the results of pieces, each in order, into one order. Memory is a batch for each.
 class Merge {

@@ -122,6 +122,7 @@ std::uint64_t Result::count() {
 
 std::string Result::explain() {
   std::string plan = plan_->explain(run_);
+  if (plan_->explains_all()) return plan;
   const auto& [limit, max_rows] = run_.bounds();
   for (const auto& field : schema_->fields()) plan += "  column   " + field->ToString() + "\n";
   if (limit) plan += "  limit    " + std::to_string(*limit) + " rows\n";

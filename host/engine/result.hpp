@@ -19,6 +19,8 @@ class Operator {
   /// Whether the order of the rows is part of the result.
   virtual bool ordered() const = 0;
   virtual std::string explain(Run& run) = 0;
+  /// Otherwise the result's columns and bounds are listed after it.
+  virtual bool explains_all() const { return false; }
   /// With `count_only`, batches need have only their length. The operator outlives its phases.
   virtual Phases start(Run& run, bool count_only) = 0;
 };
@@ -42,6 +44,8 @@ class Result final : public Rows {
   Stats stats() const override { return run_.stats(); }
 
   Run& run() { return run_; }
+  /// To run it as one step of another operator, in place of reading this result.
+  Operator& plan() { return *plan_; }
   /// Hands all the rows not yet read to `consume`.
   void drain(const Consumer& consume, std::optional<std::int64_t> block_rows = {});
 
@@ -60,6 +64,9 @@ class Result final : public Rows {
   std::deque<BatchPtr> unread_;
   std::exception_ptr failure_;
 };
+
+/// Rows' constructor is private to Result, so there is no other kind.
+inline Result& as_result(Rows& rows) { return static_cast<Result&>(rows); }
 
 /// Plans a call as `Plan(arguments..., options, planning)`, where `planning` is a run for the
 /// little that must be read to settle the result's columns.

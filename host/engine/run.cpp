@@ -21,6 +21,13 @@ int threads_within(std::int64_t memory, int asked) {
 
 }  // namespace
 
+void RowBounds::require(std::uint64_t rows) const {
+  if (!max_rows || std::min(rows, limit.value_or(rows)) <= *max_rows) return;
+  throw Error(ErrorKind::limit, "the result has more rows than --max-rows " +
+                                    std::to_string(*max_rows) +
+                                    " allows. --count gives their number");
+}
+
 Run::Timer::Timer(Run& run, std::string_view step, std::uint64_t rows) : run_(run), rows_(rows) {
   const std::scoped_lock lock(run.stats_mutex_);
   auto& steps = run.stats_.steps;
@@ -67,12 +74,7 @@ void Run::set_unmatched(Stats::Unmatched rows) {
 void Run::foresee_rows(std::uint64_t rows) {
   if (!bounds_.max_rows) return;
   const std::scoped_lock lock(stats_mutex_);
-  foreseen_ += rows;
-  if (std::min(foreseen_, bounds_.limit.value_or(foreseen_)) > *bounds_.max_rows) {
-    throw Error(ErrorKind::limit, "the result has more rows than --max-rows " +
-                                      std::to_string(*bounds_.max_rows) +
-                                      " allows. --count gives their number");
-  }
+  bounds_.require(foreseen_ += rows);
 }
 
 void Run::expect_to_read(std::uint64_t rows) {

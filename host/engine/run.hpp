@@ -16,6 +16,9 @@ namespace tenon::detail {
 struct RowBounds {
   std::optional<std::uint64_t> limit = {};
   std::optional<std::uint64_t> max_rows = {};
+
+  /// Throws if so many rows, cut to the limit, are too many.
+  void require(std::uint64_t rows) const;
 };
 
 /// What the tasks of one operator share: its workers and limits, and its tallies. Thread-safe.

@@ -46,10 +46,7 @@ class Cursor {
   }
 
   BatchPtr take(std::int64_t most_rows, std::int64_t most_bytes) {
-    BatchPtr head = rest_->num_rows() <= most_rows ? rest_ : rest_->Slice(0, most_rows);
-    while (head->num_rows() > 1 && byte_size(*head) > most_bytes) {
-      head = head->Slice(0, head->num_rows() / 2);
-    }
+    BatchPtr head = head_of(rest_, {most_rows, most_bytes});
     rest_ = head == rest_ ? nullptr : rest_->Slice(head->num_rows());
     return head;
   }

@@ -106,4 +106,11 @@ std::int64_t widest_row(const ArrayData& array) {
   return widest;
 }
 
+BatchPtr head_of(const BatchPtr& batch, BlockSize most) {
+  BatchPtr head = batch->num_rows() <= most.rows ? batch : batch->Slice(0, most.rows);
+  while (head->num_rows() > 1 && byte_size(*head) > most.bytes)
+    head = head->Slice(0, head->num_rows() / 2);
+  return head;
+}
+
 }  // namespace tenon::detail

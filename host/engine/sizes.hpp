@@ -2,11 +2,15 @@
 #pragma once
 
 #include "host/engine/common.hpp"
+#include "host/engine/limits.hpp"
 
 namespace tenon::detail {
 
 std::int64_t byte_size(const arrow::ArrayData& array, std::int64_t first, std::int64_t count);
 std::int64_t byte_size(const arrow::RecordBatch& batch);
+
+/// Its first rows, within both sizes; at least one.
+BatchPtr head_of(const BatchPtr& batch, BlockSize most);
 
 /// The size of the array's largest row.
 std::int64_t widest_row(const arrow::ArrayData& array);

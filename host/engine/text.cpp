@@ -208,4 +208,15 @@ Text to_json(const ArrayPtr& array) {
   });
 }
 
+// Graphviz reads escapes and character entities in a label.
+std::string dot_label(std::string_view text) {
+  std::string label = "[label=\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\' || c == '\n') label += '\\';
+    label += c == '\n' ? 'n' : c;
+    if (c == '&') label += "amp;";
+  }
+  return label + "\"];\n";
+}
+
 }  // namespace tenon::detail

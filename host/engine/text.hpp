@@ -19,4 +19,7 @@ bool is_uuid(const arrow::DataType& type);
 
 void append_json_string(std::string& out, std::string_view text);
 
+/// The end of a Graphviz node's line, with `text` as its label.
+std::string dot_label(std::string_view text);
+
 }  // namespace tenon::detail

@@ -7,7 +7,20 @@
 namespace tenon::detail {
 
 using Offsets = std::vector<std::int64_t>;
-using Notify = std::function<void(const std::string&)>;
+
+inline constexpr std::string_view topic_scheme = "kafka://";
+inline bool is_topic(std::string_view name) { return name.starts_with(topic_scheme); }
+
+/// A topic's brokers and its name. The error does not show the address, which may hold a password.
+inline std::pair<std::string, std::string> parts_of(const Topic& topic) {
+  const std::string& address = topic.address;
+  const std::size_t slash = address.find('/', topic_scheme.size());
+  require_call(is_topic(address) && address.find_first_of("@?") == std::string::npos &&
+                   slash > topic_scheme.size() && slash < address.size() - 1,
+               "a topic is kafka://HOST:PORT/TOPIC. Credentials go in --kafka-settings");
+  return {address.substr(topic_scheme.size(), slash - topic_scheme.size()),
+          address.substr(slash + 1)};
+}
 
 struct Fetched {
   enum class Kind : std::uint8_t {
@@ -29,6 +42,10 @@ class Partitions {
   virtual ~Partitions() = default;
   /// Its name and columns. Only a file's rows can be read through it.
   virtual Input input() const = 0;
+  /// Whether its last column is true for a record that removes its key.
+  virtual bool ends_in_tombstones() const { return false; }
+  /// Whether it goes on past what it holds now.
+  virtual bool is_live() const { return false; }
   /// Starts from `saved` offsets where there are some, and returns every partition's.
   virtual Offsets start(Source& checked, const ScanRequest& request, const Offsets& saved) = 0;
   /// Does not wait.
@@ -38,12 +55,11 @@ class Partitions {
 /// What a topic's reader needs to know of its run.
 struct TopicUse {
   SchemaPtr known_schema;  ///< from a checkpoint
-  Notify notify;
+  Notice notify;
   std::stop_token stop;
   bool can_follow_tombstones;  ///< it is no table, or its primary key is `_key`
 };
 
-/// Its last column is true for a tombstone.
 std::unique_ptr<Partitions> topic_partitions(const Topic& topic, const TopicUse& use);
 
 inline SchemaPtr dead_letter_schema() {
@@ -93,6 +109,6 @@ struct Transactions {
 
 std::unique_ptr<RowSink> topic_sink(const Topic& topic, MessageShape shape,
                                     const std::optional<Transactions>& transactions,
-                                    const Notify& notify, const std::stop_token& stop);
+                                    const Notice& notify, const std::stop_token& stop);
 
 }  // namespace tenon::detail

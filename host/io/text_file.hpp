@@ -11,8 +11,6 @@ namespace tenon::detail {
 
 using FilePtr = std::shared_ptr<arrow::io::RandomAccessFile>;
 using StreamPtr = std::shared_ptr<arrow::io::InputStream>;
-using Notice = std::function<void(const std::string&)>;
-
 /// Reads a file from `offset` on, without moving any shared position.
 StreamPtr stream_of(const FilePtr& file, std::int64_t offset = 0);
 /// The stream keeps its codec alive.

@@ -20,16 +20,13 @@ Format format_for(const std::filesystem::path& path, bool is_folder, const Write
     throw Error(ErrorKind::wrong_call,
                 std::string("its format is unknown. Give --format, or end its name in ") +
                     known_extensions);
-  const auto require = [](bool holds, const char* rule) {
-    if (!holds) throw Error(ErrorKind::wrong_call, rule);
-  };
-  require(!options.compression || format == Format::parquet, "--compression is for Parquet only");
-  require(!options.row_group_rows || format == Format::parquet,
+  require_call(!options.compression || format == Format::parquet, "--compression is for Parquet only");
+  require_call(!options.row_group_rows || format == Format::parquet,
           "--row-group-size is for Parquet only");
-  require(!options.spreadsheet || format == Format::csv || format == Format::tsv,
+  require_call(!options.spreadsheet || format == Format::csv || format == Format::tsv,
           "--spreadsheet is for CSV and TSV only");
-  require(!options.part_rows || is_folder, "--part-rows is for a folder. End the path with /");
-  require(options.row_group_rows.value_or(1) > 0 && options.part_rows.value_or(1) > 0,
+  require_call(!options.part_rows || is_folder, "--part-rows is for a folder. End the path with /");
+  require_call(options.row_group_rows.value_or(1) > 0 && options.part_rows.value_or(1) > 0,
           "a row group or part has at least one row");
   return *format;
 }
@@ -146,7 +143,7 @@ class FileSink final : public RowSink {
       : subject_(writing(path)),
         destination_(
             about(subject_, [&] { return Destination(path, std::move(schema), options); })),
-        most_{options.row_group_rows.value_or(Limits{}.block_rows), Limits{}.batch_bytes},
+        most_{options.row_group_rows.value_or(Limits{}.block_rows), Limits{}.block_bytes},
         is_watched_(path == "-") {}
 
   void write(const BatchPtr& rows) override {
@@ -194,6 +191,5 @@ std::unique_ptr<RowSink> file_sink(const std::filesystem::path& path, SchemaPtr 
 }  // namespace tenon::detail
 
 void tenon::write(Rows& rows, const std::filesystem::path& path, const WriteOptions& options) {
-  // Rows' constructor is private to Result, so there is no other kind.
-  detail::write_result(static_cast<detail::Result&>(rows), path, options);
+  detail::write_result(detail::as_result(rows), path, options);
 }

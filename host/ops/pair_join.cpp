@@ -14,23 +14,19 @@ namespace {
 class PairJoin final : public Operator {
  public:
   PairJoin(const Input& left, const Input& right, const std::optional<TimeColumns>& time,
-           const JoinOptions& options, Run& run)
+           std::optional<Predicate> predicate, const JoinOptions& options, Run& run)
       : options_(options),
         time_(time),
         sides_(left, right, options.on, options.keys_as_text),
-        layout_(sides_, {options.how, options.keys_as_text, options.suffix, options.select}, run) {
+        layout_(sides_, {options.how, options.keys_as_text, options.suffix, options.select}, run),
+ predicate_(std::move(predicate)) {
     if (time) {
       sides_.find_times(time->names);
-      const TypePtr& a = sides_.left.field(sides_.left.time).type();
-      const TypePtr& b = sides_.right.field(sides_.right.time).type();
-      unit_ = unit_of(a, b);
-      // With no time on either side nothing matches, whatever the distances are measured in.
-      if (a->id() == arrow::Type::NA && b->id() == a->id() && time->options.after) {
-        unit_.nanoseconds = time->options.after->has_unit || time->options.before->has_unit;
-      }
+      const auto& [pick, strict, before, after] = time->options;
+      unit_ = sides_.time_unit(after && (after->has_unit || before->has_unit));
       time->options.match(unit_, false);  // refuses a distance of the wrong kind
     }
-    if (options.where) predicate_.emplace(sides_, options.where);
+    if (options.where) predicate_ = Predicate::of(sides_, options.where);
   }
 
   SchemaPtr schema() const override { return layout_.schema(); }
@@ -64,7 +60,9 @@ class PairJoin final : public Operator {
     const auto side_read = [&](tenon_side index, int ResultColumn::* source) {
       const Side& side = index == TENON_LEFT ? sides_.left : sides_.right;
       ColumnList read = count_only ? ColumnList{} : layout_.sources(source);
-      if (predicate_) std::ranges::copy(predicate_->bindings.used(index), std::back_inserter(read));
+      for (const Origin origin : predicate_ ? predicate_->columns : std::vector<Origin>{}) {
+        if (origin.side == index) read.push_back(origin.column);
+      }
       return SideRead{side, side.with_keys(read)};
     };
     return roles_.emplace(Roles::of(job(count_only), side_read(TENON_LEFT, &ResultColumn::left),
@@ -118,8 +116,8 @@ std::string PairJoin::explain(Run& run) {
 
 std::shared_ptr<Rows> pair_join(const Limits& limits, const Input& left, const Input& right,
                                 const JoinOptions& options, const std::optional<TimeColumns>& time,
-                                const Context& context) {
-  return result_of<PairJoin>(limits, context, options, left, right, time);
+                                const Context& context, const std::optional<Predicate>& predicate) {
+  return result_of<PairJoin>(limits, context, options, left, right, time, predicate);
 }
 
 }  // namespace tenon::detail

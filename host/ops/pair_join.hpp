@@ -1,6 +1,7 @@
 #pragma once
 
 #include "host/engine/limits.hpp"
+#include "host/ops/residual.hpp"
 #include "kernels/portable/time_options.hpp"
 #include "tenon/join.hpp"
 
@@ -14,6 +15,6 @@ struct TimeColumns {
 /// The one operator behind join, band and asof: rows pair up by key, and perhaps by time.
 std::shared_ptr<Rows> pair_join(const Limits& limits, const Input& left, const Input& right,
                                 const JoinOptions& options, const std::optional<TimeColumns>& time,
-                                const Context& context);
+                                const Context& context, const std::optional<Predicate>& predicate = {});
 
 }  // namespace tenon::detail

@@ -11,10 +11,12 @@
 namespace tenon::detail {
 
 struct Predicate {
-  Predicate(const Sides& sides, const udf::Where& where);
+  /// The input columns that it reads.
+  std::vector<Origin> columns;
+  /// Given their values for some pairs, says which pairs pass. Thread-safe.
+  std::function<std::vector<bool>(const arrow::ArrayVector& values, Row pairs)> test;
 
-  Bindings bindings;
-  std::function<bool(udf::Pair)> accepts;
+  static Predicate of(const Sides& sides, const udf::Where& where);
 };
 
 class Residual {

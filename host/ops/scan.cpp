@@ -1,5 +1,4 @@
-#include "host/engine/scan.hpp"
-
+#include "host/engine/pipeline.hpp"
 #include "host/engine/result.hpp"
 
 namespace tenon::detail {
@@ -19,9 +18,7 @@ class WholeScan final : public Operator {
       if (count_only) return just(task_of({counted_rows(extent.rows)}));
       run.expect_to_read(extent.rows);
     }
-    const Scan scan{all_columns(*schema()), {1, 1}, run.limits().batch_rows, "read"};
-    return just(
-        scan_task(*source_, scan, run, [](const Batches& one) { return Step{one.front()}; }));
+    return just(all_rows(*source_, run));
   }
 
  private:

@@ -184,6 +184,13 @@ void Sides::find_times(const ColumnPair& names) {
                   "). Both must be numbers, or dates, times or timestamps of one kind");
 }
 
+kernels::TimeUnit Sides::time_unit(bool distances_have_units) const {
+  const TypePtr& a = left.field(left.time).type();
+  const TypePtr& b = right.field(right.time).type();
+  const bool untimed = a->id() == arrow::Type::NA && b->id() == a->id();
+  return untimed ? kernels::TimeUnit{.nanoseconds = distances_have_units} : unit_of(a, b);
+}
+
 std::string Sides::describe_keys(KeyRules rules) const {
   std::string lines;
   for (std::size_t key = 0; key < left.keys.size(); ++key) {

@@ -5,6 +5,7 @@
 
 #include "host/engine/allowance.hpp"
 #include "host/engine/split.hpp"
+#include "kernels/portable/time_options.hpp"
 #include "tenon/columns.hpp"
 
 namespace tenon::detail {
@@ -71,6 +72,9 @@ struct Sides {
 
   /// Finds the time columns, and refuses a pair that cannot be compared.
   void find_times(const ColumnPair& names);
+  /// What they count in. With no time on either side nothing matches, and the unit is whichever
+  /// suits the distances.
+  kernels::TimeUnit time_unit(bool distances_have_units) const;
   /// Lines of a plan.
   std::string describe_keys(KeyRules rules) const;
 };

@@ -3,23 +3,20 @@
 
 #include "host/engine/generator.hpp"
 #include "host/engine/result.hpp"
-#include "host/stream/stream_run.hpp"
 
 namespace tenon::detail {
 namespace {
 
 class StreamOperator final : public Operator, RowSink {
  public:
-  StreamOperator(const std::array<StreamInput, 2>& inputs, const StreamOptions& options,
-                 const Delivery& delivery, const Context& context, bool explains_as_dot,
+  StreamOperator(const StreamQuery& query, const Delivery& delivery, bool explains_as_dot,
                  Run& planning)
-      : stream_(inputs, options, delivery, context, planning), explains_as_dot_(explains_as_dot) {}
+      : stream_(query, delivery, planning), explains_as_dot_(explains_as_dot) {}
 
-  SchemaPtr schema() const override { return stream_.plan().layout->schema(); }
+  SchemaPtr schema() const override { return stream_.schema(); }
   bool ordered() const override { return true; }
-  std::string explain(Run& /*run*/) override {
-    return describe_topology(stream_.plan(), stream_.outlets(), explains_as_dot_);
-  }
+  std::string explain(Run& /*run*/) override { return stream_.explain(explains_as_dot_); }
+  bool explains_all() const override { return explains_as_dot_; }
 
   Phases start(Run& run, bool count_only) override {
     counts_only_ = count_only || stream_.has_own_output();
@@ -49,19 +46,45 @@ class StreamOperator final : public Operator, RowSink {
   std::optional<Generator> generator_;
 };
 
+bool can_follow_tombstones(const StreamOptions& options, int side) {
+  if ((side == 0 ? options.left_as : options.right_as) == As::stream) return true;
+  std::vector<std::string> key = side == 0 ? options.left_key : options.right_key;
+  if (key.empty())
+    std::ranges::transform(options.on, std::back_inserter(key),
+                           side == 0 ? &ColumnPair::left : &ColumnPair::right);
+  return std::ranges::all_of(
+      key, [](const std::string& name) { return name == "_key" || name == "_partition"; });
+}
+
 }  // namespace
 
-std::shared_ptr<Rows> stream_rows(const StreamInput& left, const StreamInput& right,
-                                  const StreamOptions& options, const Delivery& delivery,
+std::shared_ptr<Partitions> open_partitions(const StreamInput& input, const SchemaPtr& known,
+                                            bool follows_tombstones, const Context& context) {
+  const auto* topic = std::get_if<Topic>(&input);
+  if (!topic) return replayed(std::get<Input>(input));
+  const Notice notice = context.notice ? context.notice : [](const std::string&) {};
+  return topic_partitions(*topic, {known, notice, context.stop, follows_tombstones});
+}
+
+std::shared_ptr<Rows> stream_rows(const StreamQuery& query, const Delivery& delivery,
                                   const Context& context, bool explains_as_dot) {
   if (context.device == Device::gpu)
     throw Error(ErrorKind::wrong_call, "stream joins run on the CPU. Leave out --device gpu");
   Run planning(context, {});
   // The run keeps to `limit` itself, so that it can finish its other outputs.
   return std::make_shared<Result>(
-      std::make_unique<StreamOperator>(std::array{left, right}, options, delivery, context,
-                                       explains_as_dot, planning),
-      context, Limits{}, RowBounds{.max_rows = options.max_rows});
+      std::make_unique<StreamOperator>(query, delivery, explains_as_dot, planning), context,
+      Limits{}, RowBounds{.max_rows = query.options.max_rows});
+}
+
+std::shared_ptr<Rows> stream_rows(const StreamInput& left, const StreamInput& right,
+                                  const StreamOptions& options, const Delivery& delivery,
+                                  const Context& context, bool explains_as_dot) {
+  const auto open = [&](int side, const SchemaPtr& known) {
+    return open_partitions(side == 0 ? left : right, known, can_follow_tombstones(options, side),
+                           context);
+  };
+  return stream_rows({open, options}, delivery, context, explains_as_dot);
 }
 
 }  // namespace tenon::detail

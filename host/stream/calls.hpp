@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tenon/stream.hpp"
+#include "host/stream/stream_run.hpp"
 
 namespace tenon::detail {
 
@@ -9,5 +9,11 @@ namespace tenon::detail {
 std::shared_ptr<Rows> stream_rows(const StreamInput& left, const StreamInput& right,
                                   const StreamOptions& options, const Delivery& delivery,
                                   const Context& context, bool explains_as_dot = false);
+std::shared_ptr<Rows> stream_rows(const StreamQuery& query, const Delivery& delivery,
+                                  const Context& context, bool explains_as_dot);
+
+/// See `TopicUse`.
+std::shared_ptr<Partitions> open_partitions(const StreamInput& input, const SchemaPtr& known,
+                                            bool follows_tombstones, const Context& context);
 
 }  // namespace tenon::detail

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "host/engine/text.hpp"
 #include "host/ops/names.hpp"
 
 namespace tenon::detail {
@@ -31,17 +32,6 @@ std::string describe_join(const StreamPlan& plan) {
     text += ", from " + spelt(*options.before) + " before to " + spelt(*options.after) + " after";
   if (options.grace) text += ", grace " + spelt(*options.grace);
   return plan.is_changelog() ? text + ", as a changelog" : text;
-}
-
-/// Graphviz reads escapes and character entities in a label.
-std::string dot_label(const std::string& text) {
-  std::string label = "[label=\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\' || c == '\n') label += '\\';
-    label += c == '\n' ? 'n' : c;
-    if (c == '&') label += "amp;";
-  }
-  return label + "\"];\n";
 }
 
 }  // namespace

@@ -31,9 +31,7 @@ class Replayed final : public Partitions {
       rest_ = splits_[split_].next();
       if (!rest_) splits_[split_++].next = nullptr;
     }
-    BatchPtr rows = rest_->Slice(to_skip_, most_.rows);
-    while (rows->num_rows() > 1 && byte_size(*rows) > most_.bytes)
-      rows = rows->Slice(0, rows->num_rows() / 2);
+    const BatchPtr rows = head_of(rest_->Slice(to_skip_), most_);
     to_skip_ += rows->num_rows();
     return {Fetched::Kind::records, rows};
   }
@@ -62,9 +60,8 @@ Interleaver::Interleaver(std::array<Partitions*, 2> inputs, const std::array<Off
   const StreamPlan& plan = processor.plan;
   if (plan.sides[0].input.source == plan.sides[1].input.source) plan.sides[0].input.hold(run);
   for (const int side : {1, 0}) {
-    const ScanRequest request{plan.sides[side].read,
-                              std::min(plan.options.batch_rows, run.limits().batch_rows),
-                              run.limits().batch_bytes};
+    const BlockSize most = processor.batch_size();
+    const ScanRequest request{plan.sides[side].read, most.rows, most.bytes};
     Source& source = *plan.sides[side].input.source;
     for (int partition = 0;
          const std::int64_t offset : inputs[side]->start(source, request, saved[side])) {

@@ -108,11 +108,8 @@ void Joiner::refuse_late(const Staged& records, Row row) {
   const Row record = logs[records.side]->keep(*records.batch, row);
   Side shown = plan.sides[records.side].input;
   shown.keys.push_back(shown.time);
-  throw Error(
-      ErrorKind::bad_data,
-      "a record of " + shown.label() + " came after its window had closed: " +
-          shown.describe_key(logs[records.side]->find(record).first, row) +
-          ". Wait longer with --grace, keep such records with --late PATH, or give --drop-late");
+  throw late_error("a record of " + shown.label(),
+                   shown.describe_key(logs[records.side]->find(record).first, row));
 }
 
 /// Drops the records that no record in time can match any more.

@@ -8,10 +8,6 @@
 namespace tenon::detail {
 namespace {
 
-void require_call(bool holds, const std::string& rule) {
-  if (!holds) throw Error(ErrorKind::wrong_call, rule);
-}
-
 TypePtr type_like(const co::Value& example) {
   return std::array{arrow::null(), arrow::int64(), arrow::float64(), arrow::utf8()}.at(
       example.index());
@@ -26,12 +22,8 @@ StreamPlan::StreamPlan(const Input& left, const Input& right, std::array<bool, 2
   Sides both(left, right, options.on, options.keys_as_text);
   if (options.time) {
     both.find_times(*options.time);
-    unit =
-        unit_of(both.left.field(both.left.time).type(), both.right.field(both.right.time).type());
-    // With no time on either side nothing matches, whatever the distances are measured in.
-    if (options.after && both.left.field(both.left.time).type()->id() == arrow::Type::NA &&
-        unit.nanoseconds == 0 && both.right.field(both.right.time).type()->id() == arrow::Type::NA)
-      unit.nanoseconds = options.after->has_unit;
+    unit = both.time_unit(options.before && options.after &&
+                          (options.before->has_unit || options.after->has_unit));
   }
   if (options.before || options.after)
     window = kernels::TimeOptions::band(options.before, options.after).match(unit, false);

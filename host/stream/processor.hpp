@@ -32,6 +32,12 @@ struct StreamTally {
   std::uint64_t late = 0;
 };
 
+inline Error late_error(const std::string& what, const std::string& values) {
+  return {ErrorKind::bad_data,
+          what + " came after its window had closed: " + values +
+              ". Wait longer with --grace, keep such records with --late PATH, or give --drop-late"};
+}
+
 class Processor {
  public:
   /// The plan and the run outlive it.
@@ -47,6 +53,7 @@ class Processor {
   virtual void finish() = 0;
   /// Hands on the rows made so far, and frees what is dead.
   virtual void settle();
+  BlockSize batch_size() const;
   /// Throws once the state has outgrown the memory limit.
   void require_room() const;
 
@@ -57,7 +64,6 @@ class Processor {
   /// Of rows that have their extra columns.
   Staged stage_kept(int side, Columns rows);
   virtual std::int64_t state_bytes() const = 0;
-  BlockSize batch_size() const;
   std::array<const RowLog*, 2> both_logs() const { return {logs[0].get(), logs[1].get()}; }
   EventTime moved(EventTime time, EventTime by, double by_real) const {
     if (!plan.unit.floating) return time + by;

@@ -3,18 +3,10 @@
 #include <random>
 #include <thread>
 
+#include "host/engine/text.hpp"
+
 namespace tenon::detail {
 namespace {
-
-bool can_follow_tombstones(const StreamOptions& options, int side) {
-  if ((side == 0 ? options.left_as : options.right_as) == As::stream) return true;
-  std::vector<std::string> key = side == 0 ? options.left_key : options.right_key;
-  if (key.empty())
-    std::ranges::transform(options.on, std::back_inserter(key),
-                           side == 0 ? &ColumnPair::left : &ColumnPair::right);
-  return std::ranges::all_of(
-      key, [](const std::string& name) { return name == "_key" || name == "_partition"; });
-}
 
 std::string records_counted(std::uint64_t count, const std::string& kind) {
   return std::to_string(count) + ' ' + kind + (count == 1 ? " record was " : " records were ");
@@ -22,9 +14,12 @@ std::string records_counted(std::uint64_t count, const std::string& kind) {
 
 }  // namespace
 
-StreamRun::StreamRun(const std::array<StreamInput, 2>& inputs, StreamOptions options,
-                     Delivery delivery, const Context& context, Run& planning)
-    : delivery_(std::move(delivery)) {
+StreamRun::StreamRun(StreamQuery query, Delivery delivery, Run& planning)
+    : delivery_(std::move(delivery)),
+      sequel_(std::move(query.sequel)),
+      drops_late_(query.options.drop_late) {
+  StreamOptions& options = query.options;
+  if (const auto* topic = std::get_if<Topic>(&delivery_.output)) parts_of(*topic);  // refuses it
   if (!delivery_.checkpoint.empty()) {
     if (!has_own_output())
       throw Error(ErrorKind::wrong_call, "--checkpoint needs -o, with a folder or a topic");
@@ -33,21 +28,19 @@ StreamRun::StreamRun(const std::array<StreamInput, 2>& inputs, StreamOptions opt
     if (exists(delivery_.checkpoint)) folder_.emplace(delivery_.checkpoint);
     if (folder_ && exists(folder_->current())) saved_.emplace(folder_->current());
   }
-  const Notify notify = context.notice ? context.notice : [](const std::string&) {};
-  std::array<bool, 2> from_topic{};
-  for (const int i : {0, 1}) {
-    const auto* topic = std::get_if<Topic>(&inputs[i]);
-    from_topic[i] = topic != nullptr;
-    is_live_ |= topic && !topic->stop_at_end;
-    inputs_[i] = topic ? topic_partitions(*topic, {saved_ ? saved_->schemas[i] : nullptr, notify,
-                                                   context.stop, can_follow_tombstones(options, i)})
-                       : replayed(std::get<Input>(inputs[i]));
+  for (const int i : {0, 1}) inputs_[i] = query.open(i, saved_ ? saved_->schemas[i] : nullptr);
+  if (sequel_ && sequel_->late_schema() && !options.before) {
+    options.drop_late = false;  // only the sequel has windows
+  } else if (!delivery_.late.empty()) {
+    options.late = [this](const BatchPtr& rows) { late_->write(rows); };
   }
-  if (!delivery_.late.empty()) options.late = [this](const BatchPtr& rows) { late_->write(rows); };
-  plan_.emplace(inputs_[0]->input(), inputs_[1]->input(), from_topic, std::move(options), planning);
+  require_call(!drops_late_ || delivery_.late.empty(), "give --late or --drop-late, not both");
+  plan_.emplace(inputs_[0]->input(), inputs_[1]->input(),
+                std::array{inputs_[0]->ends_in_tombstones(), inputs_[1]->ends_in_tombstones()},
+                std::move(options), planning);
   for (const int i : {0, 1}) {
-    if (delivery_.checkpoint.empty() || from_topic[i] ||
-        plan_->sides[i].input.source->extent({}).whole)
+    const Source& source = *plan_->sides[i].input.source;
+    if (delivery_.checkpoint.empty() || is_topic(source.name()) || source.extent({}).whole)
       continue;
     throw Error(ErrorKind::wrong_call, "--checkpoint needs inputs that can be read again, and " +
                                            plan_->sides[i].input.label() + " is piped");
@@ -72,15 +65,15 @@ Outlets StreamRun::outlets() const {
 // A topic is known by its name alone, since its brokers may move.
 std::string StreamRun::ends() const {
   const auto name_of_end = [](const std::string& name) {
-    return name.starts_with("kafka://")
+    return is_topic(name)
                ? "topic " + name.substr(name.rfind('/') + 1)
                : (std::filesystem::path(name) / "").lexically_normal().parent_path().native();
   };
-  std::string text;
+  std::string text = sequel_ ? sequel_->identity() : "";
   for (const StreamSide& side : plan_->sides) {
     const Source& source = *side.input.source;
     text += side.input.role + " input " + name_of_end(source.name());
-    text += source.name().starts_with("kafka://")
+    text += is_topic(source.name())
                 ? "\n"
                 : ", " + std::to_string(source.extent({}).rows) + " rows\n";
   }
@@ -99,13 +92,13 @@ Layout StreamRun::open_sinks(Run& run) {
     return folder_ ? epoch_folder(path, schema, options, saved_.has_value())
                    : file_sink(path, schema, options);
   };
-  if (!delivery_.late.empty()) late_ = to_path(delivery_.late, plan_->late_layout->schema(), {});
+  if (!delivery_.late.empty()) late_ = to_path(delivery_.late, plan_->late_layout ? plan_->late_layout->schema() : sequel_->late_schema(), {});
   if (!delivery_.dead_letters.empty())
     dead_letters_ = to_path(delivery_.dead_letters, dead_letter_schema(), {});
   const auto* topic = std::get_if<Topic>(&delivery_.output);
   if (!topic) {
     if (has_own_output())
-      output_ = to_path(std::get<0>(delivery_.output), plan_->layout->schema(), delivery_.write);
+      output_ = to_path(std::get<0>(delivery_.output), schema(), delivery_.write);
     return *plan_->layout;
   }
   std::optional<Transactions> transactions;
@@ -113,7 +106,7 @@ Layout StreamRun::open_sinks(Run& run) {
     transactions = {"tenon-" + std::to_string(bookmark_.run_id), delivery_.checkpoint_every};
   const auto [layout, shape] = plan_->for_topic();
   output_ = topic_sink(
-      *topic, shape, transactions, [&run](const std::string& note) { run.note(note); },
+      *topic, sequel_ ? sequel_->shape(shape) : shape, transactions, [&run](const std::string& note) { run.note(note); },
       run.workers().stop_token());
   return layout;
 }
@@ -125,6 +118,7 @@ void StreamRun::resume() {
   }
   saved_->restore(*processor_);
   saved_.reset();
+  if (sequel_) sequel_->restore(bookmark_.note);
   for (RowSink* sink : sinks()) sink->publish(bookmark_.epoch);
 }
 
@@ -135,8 +129,11 @@ void StreamRun::run(RowSink& watcher, Run& run) {
   std::random_device random;
   bookmark_ =
       saved_ ? saved_->bookmark : Bookmark{.run_id = std::uint64_t{random()} << 32 | random()};
-  processor_ = processor_for(
-      *plan_, open_sinks(run), [&](const BatchPtr& rows) { deliver(rows, watcher, run); }, run);
+  const OnRows deliver_here = [&](const BatchPtr& rows) { deliver(rows, watcher, run); };
+  const OnRows through_sequel = [&](const BatchPtr& rows) {
+    sequel_->take(rows, deliver_here, [this](const BatchPtr& late) { take_late(late); });
+  };
+  processor_ = processor_for(*plan_, open_sinks(run), sequel_ ? through_sequel : deliver_here, run);
   const bool resumes = saved_.has_value();
   if (resumes) resume();
   interleaver_.emplace(
@@ -146,10 +143,11 @@ void StreamRun::run(RowSink& watcher, Run& run) {
 
   follow(watcher, run);
   if (rows_allowed_ > 0) processor_->finish();
+  if (rows_allowed_ > 0 && sequel_) sequel_->finish(deliver_here);
   checkpoint(run);
   for (RowSink* sink : sinks()) sink->finish();
   if (const std::uint64_t late = processor_->tally.late)
-    run.note(records_counted(late, "late") + (plan_->options.drop_late ? "dropped" : "set aside"));
+    run.note(records_counted(late, "late") + (drops_late_ ? "dropped" : "set aside"));
   if (bookmark_.dead_letters > 0)
     run.note(records_counted(bookmark_.dead_letters, "undecodable") + "set aside");
 }
@@ -176,7 +174,7 @@ void StreamRun::follow(RowSink& watcher, Run& run) {
       saved_at = Clock::now();
       has_news = false;
     }
-    if (is_live_ && Clock::now() - paused_at >= 200ms) {
+    if ((inputs_[0]->is_live() || inputs_[1]->is_live()) && Clock::now() - paused_at >= 200ms) {
       for (RowSink* sink : sinks()) sink->pause();
       watcher.pause();
       paused_at = Clock::now();
@@ -195,6 +193,18 @@ void StreamRun::deliver(const BatchPtr& rows, RowSink& watcher, Run& run) {
   watcher.write(kept);
 }
 
+void StreamRun::take_late(const BatchPtr& rows) {
+  processor_->tally.late += rows->num_rows();
+  if (late_ && !plan_->late_layout) return late_->write(rows);
+  if (drops_late_) return;
+  std::string row;
+  for (int i = 0; i < rows->num_columns(); ++i) {
+    row.append(i ? ", " : "").append(rows->column_name(i)).append(" = ");
+    row.append(to_json(rows->column(i)->Slice(0, 1))->GetView(0));
+  }
+  throw late_error("a row", row);
+}
+
 void StreamRun::set_aside(const Fetched& record) {
   if (!dead_letters_)
     throw Error(ErrorKind::bad_data, "cannot decode " + record.complaint +
@@ -208,6 +218,7 @@ void StreamRun::checkpoint(Run& run) {
   const auto timer = run.time("checkpoint");
   const std::uint64_t epoch = ++bookmark_.epoch;
   bookmark_.offsets = interleaver_->offsets();
+  if (sequel_) bookmark_.note = sequel_->save();
   for (RowSink* sink : sinks()) sink->seal(epoch);
   save_snapshot(folder_->next(), *processor_, ends(), bookmark_);
   output_->commit(epoch);

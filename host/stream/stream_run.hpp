@@ -4,18 +4,27 @@
 #include "host/io/checkpoint_file.hpp"
 #include "host/stream/describe.hpp"
 #include "host/stream/interleaver.hpp"
+#include "host/stream/sequel.hpp"
 #include "host/stream/snapshot.hpp"
 
 namespace tenon::detail {
 
+struct StreamQuery {
+  /// Opens a side. `known` is its schema in the checkpoint, if there is one.
+  std::function<std::shared_ptr<Partitions>(int side, const SchemaPtr& known)> open;
+  StreamOptions options;
+  std::shared_ptr<Sequel> sequel = nullptr;
+};
+
 class StreamRun {
  public:
   /// Connects and plans, and writes nothing.
-  StreamRun(const std::array<StreamInput, 2>& inputs, StreamOptions options, Delivery delivery,
-            const Context& context, Run& planning);
+  StreamRun(StreamQuery query, Delivery delivery, Run& planning);
 
-  const StreamPlan& plan() const { return *plan_; }
-  Outlets outlets() const;
+  SchemaPtr schema() const { return sequel_ ? sequel_->schema() : plan_->layout->schema(); }
+  std::string explain(bool as_dot) const {
+    return sequel_ ? sequel_->explain() : describe_topology(*plan_, outlets(), as_dot);
+  }
   bool has_own_output() const;
 
   /// Once. Rows go to its own output, if it has one, and to `watcher` in any case.
@@ -24,19 +33,22 @@ class StreamRun {
  private:
   using Clock = std::chrono::steady_clock;
 
+  Outlets outlets() const;
   /// For a checkpoint's identity.
   std::string ends() const;
   Layout open_sinks(Run& run);
   void resume();
   void deliver(const BatchPtr& rows, RowSink& watcher, Run& run);
+  void take_late(const BatchPtr& rows);
   void set_aside(const Fetched& record);
   void follow(RowSink& watcher, Run& run);
   void checkpoint(Run& run);
   std::vector<RowSink*> sinks() const;
 
   Delivery delivery_;
-  std::array<std::unique_ptr<Partitions>, 2> inputs_;
-  bool is_live_ = false;
+  std::array<std::shared_ptr<Partitions>, 2> inputs_;
+  std::shared_ptr<Sequel> sequel_;
+  bool drops_late_;
   std::optional<StreamPlan> plan_;
   std::optional<CheckpointFolder> folder_;
   std::optional<Snapshot> saved_;

@@ -110,4 +110,12 @@ def test_the_topology_as_text_and_as_dot(tenon):
     tenon.put('q"&.csv', "k\n1\n")
     line = 'stream q"&.csv a.csv --on k --right-as table --how full'
     assert b"state grows with the stream" in tenon(f"{line} --explain").stdout
-    assert rb'[label="left: q\"&amp;.csv; reads k"];' in tenon(f"{line} --dot").stdout
+    dot = tenon(f"{line} --dot").stdout
+    assert rb'[label="left: q\"&amp;.csv; reads k"];' in dot
+    assert dot.startswith(b"digraph") and dot.endswith(b"}\n")
+
+
+def test_a_plan_shows_no_password(tenon):
+    for flag in ("--explain", "--dot"):
+        done = tenon(f"stream a.csv a.csv --on k -o kafka://me:hush@127.0.0.1/t {flag}", status=2)
+        assert b"hush" not in done.stdout + done.stderr

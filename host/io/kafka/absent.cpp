@@ -16,7 +16,7 @@ std::unique_ptr<Partitions> topic_partitions(const Topic& /*topic*/, const Topic
 
 std::unique_ptr<RowSink> topic_sink(const Topic& /*topic*/, MessageShape /*shape*/,
                                     const std::optional<Transactions>& /*transactions*/,
-                                    const Notify& /*notify*/, const std::stop_token& /*stop*/) {
+                                    const Notice& /*notify*/, const std::stop_token& /*stop*/) {
   throw no_kafka();
 }
 

@@ -7,24 +7,17 @@ namespace tenon::detail {
 using namespace std::chrono_literals;
 
 KafkaClient::KafkaClient(rd_kafka_type_t type, const Topic& topic, Settings usual,
-                         const Settings& needed, Notify notify, std::stop_token stop)
+                         const Settings& needed, Notice notify, std::stop_token stop)
     : given_(topic), notify_(std::move(notify)), stop_(std::move(stop)) {
-  constexpr std::string_view scheme = "kafka://";
-  const std::size_t slash = address().find('/', scheme.size());
-  // The address is not shown, as it may hold a password.
-  if (!address().starts_with(scheme) || address().find_first_of("@?") != std::string::npos ||
-      slash == std::string::npos || slash == scheme.size() || slash + 1 == address().size()) {
-    throw Error(ErrorKind::wrong_call,
-                "a topic is kafka://HOST:PORT/TOPIC. Credentials go in --kafka-settings");
-  }
+  const auto [brokers, topic_called] = parts_of(topic);
   usual.insert({{"client.id", "tenon"},
                 {"reconnect.backoff.max.ms", "1000"},
-                {"bootstrap.servers", address().substr(scheme.size(), slash - scheme.size())}});
+                {"bootstrap.servers", brokers}});
   for (const Settings& more : {given_.settings, needed}) {
     for (const auto& [name, value] : more) usual[name] = value;
   }
   connect(type, usual);
-  topic_.reset(rd_kafka_topic_new(handle(), address().c_str() + slash + 1, nullptr));
+  topic_.reset(rd_kafka_topic_new(handle(), topic_called.c_str(), nullptr));
   if (!topic_) throw failure(rd_kafka_err2str(rd_kafka_last_error()));
 
   // An address that has never answered is more likely mistyped than away.

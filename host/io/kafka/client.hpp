@@ -19,7 +19,7 @@ class KafkaClient {
 
   /// The topic's own settings override `usual` ones, but not `needed` ones.
   KafkaClient(rd_kafka_type_t type, const Topic& topic, Settings usual, const Settings& needed,
-              Notify notify, std::stop_token stop);
+              Notice notify, std::stop_token stop);
   KafkaClient(const KafkaClient&) = delete;
   KafkaClient& operator=(const KafkaClient&) = delete;
   ~KafkaClient() = default;
@@ -45,7 +45,7 @@ class KafkaClient {
   std::string without_secrets(std::string text) const;
 
   Topic given_;
-  Notify notify_;
+  Notice notify_;
   std::stop_token stop_;
   int partitions_ = 0;
   std::string trouble_;  // not yet reported

@@ -74,6 +74,9 @@ class TopicReader final : public Partitions {
          arrow::field("_partition", arrow::int32()), arrow::field("_tombstone", arrow::boolean())});
     schema_ = arrow::schema(std::move(fields));
   }
+
+  bool ends_in_tombstones() const override { return true; }
+  bool is_live() const override { return !topic_.stop_at_end; }
   Input input() const override {
     return Source::as_input(
         stream_source(unwrap(arrow::RecordBatchReader::Make({}, schema_)), topic_.address));
@@ -219,7 +222,8 @@ class TopicReader final : public Partitions {
       std::vector<Row> places;
       for (Row next = 0; const Message& message : messages)
         places.push_back(message->payload ? next++ : no_row);
-      for (ArrayPtr& array : arrays) array = gather(array, Picks::of(places));
+      const Picks picks = Picks::of(places);
+      for (ArrayPtr& array : arrays) array = gather(array, picks);
     }
     const TypePtr& key_type = schema_->field(static_cast<int>(arrays.size()))->type();
     const auto time_of = [](auto& message) {

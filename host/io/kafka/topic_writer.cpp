@@ -31,7 +31,7 @@ MessageKey message_key(std::span<const ArrayPtr> parts, std::int64_t row) {
 class TopicWriter final : public RowSink {
  public:
   TopicWriter(const Topic& topic, MessageShape shape, std::optional<Transactions> transactions,
-              Notify notify, std::stop_token stop)
+              Notice notify, std::stop_token stop)
       : topic_(topic),
         shape_(shape),
         transactions_(std::move(transactions)),
@@ -175,7 +175,7 @@ class TopicWriter final : public RowSink {
   Topic topic_;
   MessageShape shape_;
   std::optional<Transactions> transactions_;
-  Notify notify_;
+  Notice notify_;
   std::stop_token stop_;
   std::optional<KafkaClient> client_;
   bool in_transaction_ = false;
@@ -187,7 +187,7 @@ class TopicWriter final : public RowSink {
 
 std::unique_ptr<RowSink> topic_sink(const Topic& topic, MessageShape shape,
                                     const std::optional<Transactions>& transactions,
-                                    const Notify& notify, const std::stop_token& stop) {
+                                    const Notice& notify, const std::stop_token& stop) {
   return std::make_unique<TopicWriter>(topic, shape, transactions, notify, stop);
 }
 

@@ -1,0 +1,53 @@
+#include "host/engine/pipeline.hpp"
+
+#include "host/engine/scan.hpp"
+
+namespace tenon::detail {
+namespace {
+
+Task mapped_task(Task task, const BatchMap& map) {
+  task.run = [work = std::move(task.run), &map] {
+    Step step = work();
+    if (step.rows) step.rows = step.rows->num_rows() > 0 ? map(step.rows) : nullptr;
+    for (Task& next : step.next) next = mapped_task(std::move(next), map);
+    return step;
+  };
+  return task;
+}
+
+}  // namespace
+
+Phases mapped(Phases phases, BatchMap map) {
+  while (std::optional<Task> task = phases.next()) co_yield mapped_task(std::move(*task), map);
+}
+
+void drain(Phases phases, Intake intake, BlockSize size, const Consumer& consume, Run& run) {
+  while (std::optional<Task> task = intake.limit == 0 ? std::nullopt : phases.next()) {
+    Flow flow(std::move(*task), run.workers(), intake.ordered, intake.limit);
+    flow.drain(size, consume);
+    intake.limit = flow.rows_allowed();
+  }
+}
+
+void pour(Phases phases, Store& store, Run& run, Intake intake) {
+  const auto stow = [&](const Batches& block, std::uint64_t) -> Commit {
+    std::vector<Store::ChunkPtr> chunks;
+    for (const BatchPtr& batch : block)
+      chunks.push_back(run.timed("spill", batch->num_rows(), [&] { return store.stow(batch); }));
+    return [&store, chunks = std::move(chunks)] {
+      for (const auto& chunk : chunks) store.append(chunk);
+    };
+  };
+  drain(std::move(phases), intake, {run.limits().batch_rows, 1}, stow, run);
+}
+
+StorePtr store_for(std::string name, const SchemaPtr& schema, const Run& run) {
+  return std::make_shared<Store>(std::move(name), schema, all_columns(*schema), run.spill_area());
+}
+
+Task all_rows(Source& source, Run& run) {
+  const Scan scan{all_columns(*source.schema()), {1, 1}, run.limits().batch_rows, "read"};
+  return scan_task(source, scan, run, [](const Batches& one) { return Step{one.front()}; });
+}
+
+}  // namespace tenon::detail
