@@ -18,6 +18,7 @@ from scipy import sparse
 # plans: a plain join on the key, filtered by time, makes 500 candidates for each match.
 BUCKET_MICROS = 4_000_000
 DUCKDB = {
+    "tpcds": (Path(__file__).parent / "tpcds-q3.sql").read_text(),
     "count": "select count(*) from l join r using (k)",
     "backward": """select l.*, r.t as t_right, bid
                    from l asof left join r on l.k = r.k and l.t >= r.t""",
@@ -40,7 +41,12 @@ def inputs_in(folder: Path) -> tuple[Path, Path]:
 
 def with_duckdb(folder: Path, name: str, threads: int) -> object:
     connection = duckdb.connect(config={"threads": threads, "preserve_insertion_order": False})
-    for view, path in zip("lr", inputs_in(folder), strict=True):
+    views = dict(zip("lr", inputs_in(folder), strict=True))
+    if name == "tpcds":
+        views = {
+            table: folder / f"{table}.parquet" for table in ("date_dim", "item", "store_sales")
+        }
+    for view, path in views.items():
         connection.read_parquet(str(path)).create_view(view)
     rows = connection.sql(DUCKDB.get(name, "select * from l join r using (k)"))
     if name == "count":

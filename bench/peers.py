@@ -46,6 +46,7 @@ RACES = [
     Race("pairs", "zipf", "cross-group --on k"),
     Race("jaccard", "rmat14", "graph jaccard", ("scipy",)),
     Race("triangles", "rmat16", "graph triangles --count", ("scipy",)),
+    Race("tpcds", "tpcds", "sql", ("duckdb",)),
     Race("q1", "h2o", "small id1 inner"),
     Race("q2", "h2o", "medium id2 inner"),
     Race("q3", "h2o", "medium id2 left"),
@@ -89,6 +90,9 @@ def helper(*arguments: object) -> list[str]:
 def tenon_argv(command: Path, race: Race, folder: Path) -> list[str]:
     argv = [str(command), *race.arguments.split(), *map(str, sorted(folder.glob("[lr]*.parquet")))]
     argv += [] if race.count_only else ["-o", str(folder / "out.parquet")]
+    if race.workload == "tpcds":
+        argv += ["-f", str(HERE / "tpcds-q3.sql")]
+        argv += [f"--table={path.stem}={path}" for path in folder.glob("*.parquet")]
     if "udj" in argv:
         argv += ["--plugin", str(command.parent / "examples/libtenon_examples.so")]
     return argv

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from h2o import make_h2o, race_h2o
 from numpy.typing import NDArray
 from peer_queries import race
+from tpcds import make_tpcds
 
 
 def as_text(prefix: str, numbers: NDArray[np.int64]) -> pa.Array:
@@ -131,6 +132,8 @@ def main() -> None:
             make_payments(Path(folder), float(scale))
         case ["make", folder, "h2o", scale]:
             make_h2o(Path(folder), float(scale))
+        case ["make", folder, "tpcds", scale]:
+            make_tpcds(Path(folder), float(scale))
         case ["make", folder, "zipf", scale]:
             make_zipf(Path(folder), float(scale))
         case ["make", folder, workload, scale] if workload.startswith("rmat"):

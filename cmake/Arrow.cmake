@@ -26,41 +26,44 @@ function(tenon_fetch what folder)
   endif()
 endfunction()
 
-function(tenon_use_fetched folder include_dir)
+function(tenon_use_fetched folder include_dir library_dir)
   if(EXISTS ${folder}/.complete)
     set(TENON_ARROW_INCLUDE_DIR ${folder}/${include_dir} PARENT_SCOPE)
-    list(TRANSFORM ARGN PREPEND ${folder}/)
+    list(TRANSFORM ARGN PREPEND ${folder}/${library_dir}/)
     set(TENON_ARROW_LIBRARIES ${ARGN} PARENT_SCOPE)
   endif()
 endfunction()
 
 string(REGEX REPLACE "^([0-9]+)\\..*" "so.\\100" so ${TENON_ARROW_VERSION})
+set(libraries libparquet.${so} libarrow_acero.${so} libarrow_compute.${so} libarrow.${so})
 foreach(from IN LISTS TENON_ARROW_FROM)
   set(folder ${TENON_CACHE_DIR}/arrow-${TENON_ARROW_VERSION}-${from})
   if(from STREQUAL "system")
     find_package(Arrow CONFIG QUIET GLOBAL)
     if(Arrow_FOUND AND Arrow_VERSION VERSION_GREATER_EQUAL 24)
-      find_package(Parquet CONFIG QUIET GLOBAL HINTS ${Arrow_DIR}/..)
+      foreach(part Parquet ArrowCompute ArrowAcero)
+        find_package(${part} CONFIG QUIET GLOBAL HINTS ${Arrow_DIR}/..)
+      endforeach()
     endif()
   elseif(from STREQUAL "wheel")
     # Its libraries need no Python, so the wheel of any one Python version will do.
     tenon_fetch("Arrow ${TENON_ARROW_VERSION} (Apache's pyarrow wheel)" ${folder}
       python3 -m pip install --quiet --no-deps --no-compile --only-binary=:all:
               --python-version 3.12 --target ${folder} pyarrow==${TENON_ARROW_VERSION})
-    tenon_use_fetched(${folder} pyarrow/include pyarrow/libparquet.${so} pyarrow/libarrow.${so})
+    tenon_use_fetched(${folder} pyarrow/include pyarrow ${libraries})
   elseif(from STREQUAL "conda")
     find_program(TENON_CONDA NAMES micromamba mamba conda)
     tenon_fetch("Arrow ${TENON_ARROW_VERSION} (conda-forge)" ${folder}
       ${TENON_CONDA} create --yes --quiet --prefix ${folder} --override-channels -c conda-forge
-                     libarrow=${TENON_ARROW_VERSION} libparquet=${TENON_ARROW_VERSION})
+                     libarrow-acero=${TENON_ARROW_VERSION} libparquet=${TENON_ARROW_VERSION})
     # Conda's Arrow needs a newer C++ runtime than most systems have.
-    tenon_use_fetched(${folder} include lib/libparquet.${so} lib/libarrow.${so} lib/libstdc++.so.6)
+    tenon_use_fetched(${folder} include lib ${libraries} libstdc++.so.6)
   endif()
-  if(TARGET Parquet::parquet_shared OR TENON_ARROW_LIBRARIES)
+  if((TARGET Parquet::parquet_shared AND TARGET ArrowAcero::arrow_acero_shared) OR TENON_ARROW_LIBRARIES)
     message(STATUS "tenon: using Arrow from: ${from}")
     include(${CMAKE_CURRENT_LIST_DIR}/ArrowTarget.cmake)
     return()
   endif()
 endforeach()
-message(FATAL_ERROR "tenon needs Apache Arrow 24 or later, with Parquet. Install it, or pip or "
-                    "micromamba so that it can be fetched.")
+message(FATAL_ERROR "tenon needs Apache Arrow 24 or later, with Parquet and Acero. Install it, or "
+                    "pip or micromamba so that it can be fetched.")

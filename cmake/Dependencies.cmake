@@ -1,7 +1,9 @@
 find_package(TBB CONFIG QUIET)
 find_path(TENON_XXHASH_INCLUDE_DIR xxhash.h)
-if(NOT TBB_FOUND OR NOT TENON_XXHASH_INCLUDE_DIR)
-  message(FATAL_ERROR "tenon needs oneTBB and xxHash (Debian: libtbb-dev libxxhash-dev). "
+find_path(TENON_PEGTL_INCLUDE_DIR tao/pegtl.hpp)
+if(NOT TBB_FOUND OR NOT TENON_XXHASH_INCLUDE_DIR OR NOT TENON_PEGTL_INCLUDE_DIR)
+  message(FATAL_ERROR "tenon needs oneTBB, xxHash and PEGTL 3 "
+                      "(Debian: libtbb-dev libxxhash-dev tao-pegtl-dev). "
                       "${PROJECT_SOURCE_DIR}/scripts/install-deps installs them.")
 endif()
 

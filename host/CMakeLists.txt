@@ -19,9 +19,17 @@ target_sources(tenon PRIVATE
   io/csv_dialect.cpp io/csv_reader.cpp io/edge_list.cpp io/ipc_reader.cpp io/ipc_writer.cpp
   io/json_fields.cpp io/jsonl_reader.cpp io/locate.cpp io/many_files.cpp io/open.cpp
   io/output_file.cpp io/output_folder.cpp io/parquet_bits.cpp io/parquet_column.cpp
-  io/parquet_dictionary.cpp io/parquet_encoding.cpp
+  io/parquet_dictionary.cpp io/parquet_encoding.cpp io/parquet_levels.cpp
   io/parquet_pages.cpp io/parquet_reader.cpp io/parquet_statistics.cpp io/parquet_writer.cpp
   io/plugin.cpp io/snappy.cpp io/spelling.cpp io/text_file.cpp io/text_types.cpp io/text_writers.cpp io/write.cpp)
+target_sources(tenon PRIVATE
+  sql/aggregate.cpp sql/arithmetic.cpp sql/bands.cpp sql/bind_expression.cpp sql/bind_from.cpp
+  sql/bind_query.cpp sql/calls.cpp sql/catalog.cpp sql/evaluate.cpp sql/execute.cpp
+  sql/explain.cpp sql/expression.cpp sql/functions.cpp sql/grouping.cpp sql/literals.cpp
+  sql/methods.cpp sql/parser.cpp sql/plan.cpp sql/planner.cpp sql/prune.cpp sql/results.cpp
+  sql/scope.cpp sql/sequel.cpp sql/sort.cpp sql/steps.cpp sql/stream_input.cpp sql/streaming.cpp
+  sql/syntax.cpp sql/types.cpp sql/windows.cpp)
+target_include_directories(tenon SYSTEM PRIVATE ${TENON_PEGTL_INCLUDE_DIR})
 if(TENON_HAS_CUDA)
   target_sources(tenon PRIVATE gpu/backend.cpp gpu/graph.cpp gpu/lane.cpp)
 else()
@@ -58,6 +66,11 @@ if(CMAKE_BUILD_TYPE STREQUAL "Debug")
   set_source_files_properties(io/checkpoint_file.cpp TARGET_DIRECTORY tenon
                               PROPERTIES COMPILE_DEFINITIONS XXH_NO_INLINE_HINTS=1)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # g++ 12 loses track of which alternative Arrow's FieldRef holds.
+  set_source_files_properties(sql/sort.cpp TARGET_DIRECTORY tenon
+                              PROPERTIES COMPILE_OPTIONS -Wno-free-nonheap-object)
+endif()
 tenon_precompile(tenon)
 
 if(TENON_COMMAND)
@@ -65,7 +78,7 @@ if(TENON_COMMAND)
   tenon_program(tenon_command .
     cli/arguments.cpp cli/commands.cpp cli/invocation.cpp cli/main.cpp cli/pair_commands.cpp
     cli/progress_bar.cpp cli/read_options.cpp cli/reports.cpp cli/signals.cpp
-    cli/stream_command.cpp cli/terminal.cpp)
+    cli/sql_command.cpp cli/stream_command.cpp cli/stream_options.cpp cli/terminal.cpp)
   tenon_precompile(tenon_command CLI/CLI.hpp)
   set_target_properties(tenon_command PROPERTIES OUTPUT_NAME tenon)
   target_compile_definitions(tenon_command PRIVATE TENON_VERSION="${PROJECT_VERSION}")

@@ -8,7 +8,7 @@ tenon_program(tenon_tests tests
   graph/graph_test.cpp stream/co_process_test.cpp stream/stream_test.cpp
   kernels/pair_cursor_test.cpp kernels/search_test.cpp
   ops/columns_test.cpp ops/join_test.cpp ops/keys_test.cpp ops/payloads_test.cpp ops/running_test.cpp
-  ops/cross_test.cpp ops/pieces_test.cpp ops/time_test.cpp ops/udj_test.cpp)
+  ops/cross_test.cpp ops/pieces_test.cpp ops/time_test.cpp ops/udj_test.cpp sql/sql_test.cpp)
 if(TENON_HAS_CUDA)
   target_sources(tenon_tests PRIVATE kernels/device_cross_test.cpp kernels/device_join_test.cpp)
   tenon_cuda_sources(tenon_tests kernels/cross_functors.cu)

@@ -95,4 +95,21 @@ CLI::Option* add_names(CLI::App& app, const std::string& flag, std::vector<std::
   return app.add_option(flag, set, help)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
+void add_assignments(CLI::App& app, const std::string& flag,
+                     std::map<std::string, std::string>& target, const std::string& form,
+                     const std::string& help) {
+  const auto set = [&target, flag, form](const CLI::results_t& all) {
+    for (const std::string& given : all) {
+      const std::size_t split = given.find('=');
+      detail::require_call(split != std::string::npos,
+                           flag + " takes " + form + ", not " + detail::quote(given));
+      target[given.substr(0, split)] = given.substr(split + 1);
+    }
+    return true;
+  };
+  app.add_option(flag, set, help + "; may be repeated")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->type_name(form);
+}
+
 }  // namespace tenon::cli

@@ -87,4 +87,9 @@ CLI::Option* add_names(CLI::App& app, const std::string& flag, std::vector<Pair>
 CLI::Option* add_names(CLI::App& app, const std::string& flag, std::vector<std::string>& target,
                        const std::string& help);
 
+/// An option that takes NAME=VALUE, as `form` spells that, and may be repeated.
+void add_assignments(CLI::App& app, const std::string& flag,
+                     std::map<std::string, std::string>& target, const std::string& form,
+                     const std::string& help);
+
 }  // namespace tenon::cli

@@ -64,18 +64,8 @@ void add_udj(CLI::App& app, const std::stop_token& stop) {
       ->type_name("NAME");
   add_names(call->command, "--sort-by", call->options.sort_by, "The order of each group")
       ->type_name("COLUMNS");
-  const auto set = [&attributes = call->options.attributes](const CLI::results_t& all) {
-    for (const std::string& given : all) {
-      const std::size_t split = given.find('=');
-      if (split == std::string::npos)
-        throw Error(ErrorKind::wrong_call, "--attr takes NAME=VALUE, not " + detail::quote(given));
-      attributes[given.substr(0, split)] = given.substr(split + 1);
-    }
-    return true;
-  };
-  call->command.add_option("--attr", set, "A setting for the function; may be repeated")
-      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
-      ->type_name("NAME=VALUE");
+  add_assignments(call->command, "--attr", call->options.attributes, "NAME=VALUE",
+                  "A setting for the function");
   call->finish(
       "payments.csv log.csv --on user_id --sort-by time --plugin libmine.so --function nearest",
       stop,
@@ -108,6 +98,7 @@ void add_commands(CLI::App& app, const std::stop_token& stop) {
   add_udj(app, stop);
   add_pair_commands(app, stop);
   add_stream(app, stop);
+  add_sql(app, stop);
   add_schema(app);
   app.add_subcommand("devices", "Show the CPU threads and GPUs that can be used")->callback([] {
     print(describe_devices(devices()));

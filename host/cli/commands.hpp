@@ -11,5 +11,6 @@ void add_commands(CLI::App& app, const std::stop_token& stop);
 /// Those of them that pair up one input's rows: cross-group and graph.
 void add_pair_commands(CLI::App& app, const std::stop_token& stop);
 void add_stream(CLI::App& app, const std::stop_token& stop);
+void add_sql(CLI::App& app, const std::stop_token& stop);
 
 }  // namespace tenon::cli

@@ -31,6 +31,8 @@ class Invocation {
   void know_columns(const std::vector<std::string>& names) {
     std::ranges::copy(names, std::back_inserter(columns_));
   }
+  const WriteOptions& write_options() const { return write_; }
+  bool only_explains() const { return explain_; }
   void explain_only() { explain_ = true; }
 
  private:

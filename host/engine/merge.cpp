@@ -20,10 +20,7 @@ struct Ranked {
 /// The unread rows of one run.
 class RunReader {
  public:
-  explicit RunReader(Store& store) : unread_(store.rows()) {
-    next_ =
-        store.splits({.columns = all_columns(*store.schema()), .split_rows = unread_}).front().next;
-  }
+  explicit RunReader(Store& store) : unread_(store.rows()), next_(read_in_order(store)) {}
 
   bool ended() const { return unread_ == 0; }
   /// Up to `most` of the next ranks.

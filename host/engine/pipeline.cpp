@@ -29,8 +29,8 @@ void drain(Phases phases, Intake intake, BlockSize size, const Consumer& consume
   }
 }
 
-void pour(Phases phases, Store& store, Run& run, Intake intake) {
-  const auto stow = [&](const Batches& block, std::uint64_t) -> Commit {
+Consumer stowing(Store& store, Run& run) {
+  return [&](const Batches& block, std::uint64_t) -> Commit {
     std::vector<Store::ChunkPtr> chunks;
     for (const BatchPtr& batch : block)
       chunks.push_back(run.timed("spill", batch->num_rows(), [&] { return store.stow(batch); }));
@@ -38,11 +38,27 @@ void pour(Phases phases, Store& store, Run& run, Intake intake) {
       for (const auto& chunk : chunks) store.append(chunk);
     };
   };
-  drain(std::move(phases), intake, {run.limits().batch_rows, 1}, stow, run);
+}
+
+void pour(Phases phases, Store& store, Run& run, Intake intake) {
+  drain(std::move(phases), intake, {run.limits().batch_rows, 1}, stowing(store, run), run);
 }
 
 StorePtr store_for(std::string name, const SchemaPtr& schema, const Run& run) {
   return std::make_shared<Store>(std::move(name), schema, all_columns(*schema), run.spill_area());
+}
+
+NextBatch read_in_order(Store& store) {
+  if (store.rows() == 0) return [] { return nullptr; };
+  return store.splits({.columns = all_columns(*store.schema()), .split_rows = store.rows()})[0]
+      .next;
+}
+
+Batches batches_in(Store& store) {
+  Batches batches = {unwrap(arrow::RecordBatch::MakeEmpty(store.schema()))};
+  const NextBatch next = read_in_order(store);
+  while (BatchPtr batch = next()) batches.push_back(std::move(batch));
+  return batches;
 }
 
 Task all_rows(Source& source, Run& run) {

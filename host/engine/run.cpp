@@ -93,10 +93,15 @@ void Run::report(std::uint64_t rows_read, std::uint64_t result_rows) {
   if (context_.progress) context_.progress(progress_);
 }
 
+void Run::adopt(Stats stats) {
+  const std::scoped_lock lock(stats_mutex_);
+  stats_ = std::move(stats);
+}
+
 Stats Run::stats() const {
   const std::scoped_lock lock(stats_mutex_);
   Stats all = stats_;
-  all.spilled_bytes = spill_area_->bytes_written();
+  all.spilled_bytes += spill_area_->bytes_written();
   return all;
 }
 

@@ -64,6 +64,8 @@ class Run {
   void expect_to_read(std::uint64_t rows);
   void report(std::uint64_t rows_read, std::uint64_t result_rows);
   Stats stats() const;
+  /// Takes over those of a run that did its work.
+  void adopt(Stats stats);
 
  private:
   Context context_;

@@ -87,6 +87,13 @@ Task scan_task(Source& source, Scan scan, Run& run, std::function<Step(const Bat
   });
 }
 
+void hold(Source& source, const Run& run) {
+  while (!source.extent({}).whole) {
+    run.workers().throw_if_stopped();
+    source.look_ahead(run.spill_area());
+  }
+}
+
 std::vector<Flattener> read_all(Source& source, ColumnList columns, Allowance& allowance, Run& run,
                                 std::string step) {
   const Scan scan = batch_scan(std::move(columns), run.limits(), std::move(step));

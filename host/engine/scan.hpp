@@ -26,6 +26,9 @@ Scan batch_scan(ColumnList columns, const Limits& limits, std::string step);
 /// A task that calls `then` on each group of batches, in the source's order. `run` outlives it.
 Task scan_task(Source& source, Scan scan, Run& run, std::function<Step(const Batches&)> then);
 
+/// Makes a stream keep all its rows, so that it can be read more than once.
+void hold(Source& source, const Run& run);
+
 /// Some columns of a whole source, decoded on every worker.
 std::vector<Flattener> read_all(Source& source, ColumnList columns, Allowance& allowance, Run& run,
                                 std::string step);

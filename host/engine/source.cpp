@@ -170,14 +170,19 @@ int find_column(const std::vector<std::string>& names, const std::string& name,
     throw Error(ErrorKind::wrong_call,
                 owner + " has more than one column " + quote(name) + ". Rename one of them");
   }
+  throw no_such_column(names, name, owner);
+}
+
+Error no_such_column(const std::vector<std::string>& names, std::string_view name,
+                     const std::string& owner) {
   constexpr std::size_t most_listed = 30;
   std::string listed;
   for (std::size_t i = 0; i < std::min(names.size(), most_listed); ++i) {
     listed.append(i ? ", " : "").append(names[i]);
   }
-  throw Error(ErrorKind::wrong_call, owner + " has no column " + quote(name) + "." +
-                                         suggestion(names, name) + " It has: " + listed +
-                                         (names.size() > most_listed ? ", ..." : ""));
+  return {ErrorKind::wrong_call, owner + " has no column " + quote(name) + "." +
+                                     suggestion(names, name) + (names.empty() ? "" : " It has: ") +
+                                     listed + (names.size() > most_listed ? ", ..." : "")};
 }
 
 }  // namespace tenon::detail

@@ -84,6 +84,8 @@ SourcePtr stream_source(std::shared_ptr<arrow::RecordBatchReader> reader, std::s
 
 /// " Did you mean ...?", or nothing if no name is near.
 std::string suggestion(const std::vector<std::string>& names, std::string_view wrong);
+Error no_such_column(const std::vector<std::string>& names, std::string_view name,
+                     const std::string& owner);
 /// The index of the one column called `name`; otherwise a wrong call that names `owner`.
 int find_column(const std::vector<std::string>& names, const std::string& name,
                 const std::string& owner);

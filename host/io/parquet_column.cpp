@@ -1,26 +1,21 @@
 #include "host/io/parquet_column.hpp"
 
 #include <arrow/buffer_builder.h>
-#include <arrow/util/bitmap_generate.h>
 #include <arrow/util/bitmap_ops.h>
 #include <arrow/util/config.h>
+#include <arrow/util/decimal.h>
 #include <parquet/column_page.h>
 #include <parquet/column_reader.h>
 #include <parquet/encoding.h>
 
 #include "host/engine/byte_strings.hpp"
-#include "host/io/parquet_bits.hpp"
+#include "host/io/parquet_levels.hpp"
 #include "host/io/parquet_pages.hpp"
 #include "host/io/snappy.hpp"
+#include "kernels/portable/timeline.hpp"
 
 namespace tenon::detail {
 namespace {
-
-using PageBytes = std::span<const std::uint8_t>;
-
-void require_sound_page(bool holds) {
-  if (!holds) throw Error(ErrorKind::bad_data, "one of its pages is damaged or missing");
-}
 
 /// A column chunk's pages, still compressed.
 struct StoredPages {
@@ -28,6 +23,26 @@ struct StoredPages {
   const parquet::ColumnDescriptor* leaf;
   bool snappy;
 };
+
+/// Moves the first `present` values to the rows that have one; the others get any of them. With no
+/// branch on a row, it is several times as fast as Arrow's DecodeSpaced.
+template <class Value>
+void spread(std::span<Value> values, int present, const std::uint8_t* valid,
+            std::int64_t first_bit) {
+  values[present] = {};  // for the null rows at the end
+  Value* to = values.data() + values.size();
+  const Value* from = values.data() + present;
+  const auto place = [&](unsigned is_valid) { *--to = *(from -= is_valid); };
+  std::int64_t bit = first_bit + std::ssize(values);
+  const auto place_next = [&] { place(arrow::bit_util::GetBit(valid, --bit)); };
+  while (bit % 8 != 0 && bit > first_bit) place_next();
+  for (; bit - first_bit >= 8; bit -= 8) {
+    const unsigned eight = valid[bit / 8 - 1];
+#pragma GCC unroll 8
+    for (int i = 7; i >= 0; --i) place(eight >> i & 1);
+  }
+  while (bit > first_bit) place_next();
+}
 
 template <class Physical>
 class PageValues {
@@ -41,44 +56,34 @@ class PageValues {
     while (unread_ == 0) next_page();
     const auto count = static_cast<int>(std::min<std::size_t>(values.size(), unread_));
     unread_ -= count;
-    const int missing = decode_levels(count, valid, first_bit);
-    nulls += missing;
-    if (missing == count) {
+    const int present = next_validity(count, valid, first_bit);
+    nulls += count - present;
+    if (present == 0) {
       std::fill_n(values.data(), count, Value{});
-    } else {
-      require_sound_page(count == (missing ? decoder_->DecodeSpaced(values.data(), count, missing,
-                                                                    valid, first_bit)
-                                           : decoder_->Decode(values.data(), count)));
+      return count;
     }
+    require_sound_page(present == decoder_->Decode(values.data(), present));
+    if (present < count) spread(values.first(count), present, valid, first_bit);
     return count;
   }
 
   std::int64_t nulls = 0;  ///< so far
 
  private:
-  int decode_levels(int count, std::uint8_t* valid, std::int64_t first_bit) {
-    if (all_valid_) {
+  /// Returns how many are set.
+  int next_validity(int count, std::uint8_t* valid, std::int64_t first_bit) {
+    if (validity_.empty()) {
       arrow::bit_util::SetBitsTo(valid, first_bit, count, true);
-      return 0;
+      return count;
     }
-    const Vector<std::int16_t> levels(count);
-    require_sound_page(levels_.Decode(count, levels.data()) == count);
-    arrow::internal::GenerateBitsUnrolled(
-        valid, first_bit, count, [level = levels.data()]() mutable { return *level++ != 0; });
-    return static_cast<int>(std::count(levels.begin(), levels.end(), 0));
+    arrow::internal::CopyBitmap(validity_.data(), page_rows_ - unread_ - count, count, valid,
+                                first_bit);
+    return static_cast<int>(arrow::internal::CountSetBits(valid, first_bit, count));
   }
 
   PageBytes plain(PageBytes stored, bool compressed = true) {
     if (!pages_.snappy || !compressed || stored.empty()) return stored;
     return plain_ = from_snappy(stored);
-  }
-
-  /// Levels that are one run of ones need no decoding.
-  bool is_one_run(PageBytes levels) const {
-    std::array<std::uint8_t, 16> run{};
-    std::uint8_t* const end = put_varint(run.data(), std::uint64_t{2} * unread_);
-    *end = 1;
-    return std::ranges::equal(levels, std::span(run.data(), end + 1));
   }
 
   void next_page() {
@@ -90,20 +95,19 @@ class PageValues {
                              plain(bytes));
 
     const auto& page = static_cast<const parquet::DataPage&>(*page_);
-    unread_ = page.num_values();
-    all_valid_ = pages_.leaf->max_definition_level() == 0;
+    unread_ = page_rows_ = page.num_values();
+    const bool has_levels = pages_.leaf->max_definition_level() > 0;
     if (page.type() == parquet::PageType::DATA_PAGE_V2) {
       const auto& second = static_cast<const parquet::DataPageV2&>(page);
       const std::int64_t skipped = second.repetition_levels_byte_length();
       const std::int32_t size = second.definition_levels_byte_length();
       require_sound_page(skipped >= 0 && size >= 0 && skipped + size <= std::ssize(bytes));
-      all_valid_ |= is_one_run(bytes.subspan(skipped, size));
-      if (!all_valid_) levels_.SetDataV2(size, 1, unread_, bytes.data() + skipped);
+      if (has_levels) validity_ = validity_of(bytes.subspan(skipped, size), unread_);
       bytes = plain(bytes.subspan(skipped + size), second.is_compressed());
     } else {
       bytes = plain(bytes);
       require_sound_page(std::ssize(bytes) == page.uncompressed_size());
-      if (!all_valid_) bytes = after_levels(static_cast<const parquet::DataPageV1&>(page), bytes);
+      if (has_levels) bytes = after_levels(static_cast<const parquet::DataPageV1&>(page), bytes);
     }
     choose_decoder(page.encoding());
     decoder_->SetData(unread_, bytes.data(), static_cast<int>(bytes.size()));
@@ -111,10 +115,19 @@ class PageValues {
 
   PageBytes after_levels(const parquet::DataPageV1& page, PageBytes bytes) {
     const auto encoding = page.definition_level_encoding();
+    parquet::LevelDecoder decoder;
     const int size =
-        levels_.SetData(encoding, 1, unread_, bytes.data(), static_cast<int>(bytes.size()));
+        decoder.SetData(encoding, 1, unread_, bytes.data(), static_cast<int>(bytes.size()));
     require_sound_page(size >= 0 && size <= std::ssize(bytes));
-    all_valid_ = encoding == parquet::Encoding::RLE && is_one_run(bytes.first(size).subspan(4));
+    if (encoding == parquet::Encoding::RLE) {
+      validity_ = validity_of(bytes.first(size).subspan(4), unread_);
+    } else {
+      std::vector<std::int16_t> levels(unread_);
+      require_sound_page(decoder.Decode(unread_, levels.data()) == unread_);
+      validity_ = cleared_bits(unread_);
+      for (int row = 0; row < unread_; ++row)
+        arrow::bit_util::SetBitTo(validity_.data(), row, levels[row]);
+    }
     return bytes.subspan(size);
   }
 
@@ -143,18 +156,12 @@ class PageValues {
   std::shared_ptr<parquet::Page> page_;
   Vector<std::uint8_t> plain_;
   int unread_ = 0;
-  bool all_valid_ = true;
-  parquet::LevelDecoder levels_;
+  int page_rows_ = 0;
+  Vector<std::uint8_t> validity_;  // of the page; empty if it has no null
   std::unique_ptr<parquet::DictDecoder<Physical>> dictionary_;
   std::unique_ptr<parquet::TypedDecoder<Physical>> other_;
   parquet::TypedDecoder<Physical>* decoder_ = nullptr;
 };
-
-Vector<std::uint8_t> cleared_bits(std::int64_t count) {
-  const Vector<std::uint8_t> bits(arrow::bit_util::BytesForBits(count));
-  std::ranges::fill(bits, 0);
-  return bits;
-}
 
 template <class Physical>
 class NumberPages {
@@ -174,6 +181,53 @@ class NumberPages {
  private:
   PageValues<Physical> pages_;
 };
+
+/// A decimal is stored as an integer, or as big-endian bytes.
+template <class Physical>
+class DecimalPages {
+ public:
+  explicit DecimalPages(StoredPages pages)
+      : width_(pages.leaf->type_length()), pages_(std::move(pages)) {}
+
+  ArrayPtr next(const TypePtr& type, BlockSize most) {
+    const Vector<arrow::BasicDecimal128> values(most.rows);
+    const Vector<std::uint8_t> valid = cleared_bits(most.rows);
+    pages_.nulls = 0;
+    for (std::int64_t done = 0; done < most.rows;) {
+      const auto room =
+          std::span(stored_).first(std::min<std::size_t>(stored_.size(), most.rows - done));
+      const auto some = room.first(pages_.decode(room, valid.data(), done));
+      std::ranges::transform(some, &values[done],
+                             [this](const auto& value) { return widened(value); });
+      done += std::ssize(some);
+    }
+    return arrow::MakeArray(arrow::ArrayData::Make(
+        type, most.rows, {pages_.nulls ? valid.buffer() : nullptr, values.buffer()}, pages_.nulls));
+  }
+
+ private:
+  static arrow::BasicDecimal128 widened(std::int64_t value) { return value; }
+  arrow::BasicDecimal128 widened(parquet::FLBA value) const {
+    if (!value.ptr) return {};
+    kernels::Int128 wide =
+        static_cast<std::int8_t>(value.ptr[0]);  // NOLINT(bugprone-signed-char-misuse)
+    for (int i = 1; i < width_; ++i) wide = wide << 8 | value.ptr[i];
+    return {static_cast<std::int64_t>(wide >> 64), static_cast<std::uint64_t>(wide)};
+  }
+
+  int width_;
+  PageValues<Physical> pages_;
+  std::array<typename Physical::c_type, 4096> stored_;
+};
+
+bool is_flat_decimal(const arrow::DataType& type, const parquet::ColumnDescriptor& leaf) {
+  return type.id() == arrow::Type::DECIMAL128 && leaf.max_repetition_level() == 0 &&
+         leaf.max_definition_level() <= 1 &&
+         (leaf.physical_type() == parquet::Type::INT32 ||
+          leaf.physical_type() == parquet::Type::INT64 ||
+          (leaf.physical_type() == parquet::Type::FIXED_LEN_BYTE_ARRAY && leaf.type_length() >= 1 &&
+           leaf.type_length() <= 16));
+}
 
 template <class Offset>
 class TextPages {
@@ -253,7 +307,8 @@ NextValues read_flat_column(const FilePtr& file, const parquet::FileMetaData& fo
   const auto chunk = row_group->ColumnChunk(leaf);
   const parquet::ColumnDescriptor& column = *footer.schema()->Column(leaf);
   const bool snappy = chunk->compression() == arrow::Compression::SNAPPY;
-  if (!is_stored_as(*type, column) ||
+  const bool is_decimal = is_flat_decimal(*type, column);
+  if ((!is_stored_as(*type, column) && !is_decimal) ||
       (!snappy && chunk->compression() != arrow::Compression::UNCOMPRESSED) ||
       chunk->crypto_metadata() || chunk->num_values() != row_group->num_rows()) {
     return nullptr;
@@ -278,9 +333,13 @@ NextValues read_flat_column(const FilePtr& file, const parquet::FileMetaData& fo
       &column, snappy};
   switch (column.physical_type()) {
     case parquet::Type::INT32:
+      if (is_decimal) return values_of<DecimalPages<parquet::Int32Type>>(std::move(pages), type);
       return values_of<NumberPages<parquet::Int32Type>>(std::move(pages), type);
     case parquet::Type::INT64:
+      if (is_decimal) return values_of<DecimalPages<parquet::Int64Type>>(std::move(pages), type);
       return values_of<NumberPages<parquet::Int64Type>>(std::move(pages), type);
+    case parquet::Type::FIXED_LEN_BYTE_ARRAY:
+      return values_of<DecimalPages<parquet::FLBAType>>(std::move(pages), type);
     case parquet::Type::FLOAT:
       return values_of<NumberPages<parquet::FloatType>>(std::move(pages), type);
     case parquet::Type::DOUBLE:

@@ -20,14 +20,15 @@ Format format_for(const std::filesystem::path& path, bool is_folder, const Write
     throw Error(ErrorKind::wrong_call,
                 std::string("its format is unknown. Give --format, or end its name in ") +
                     known_extensions);
-  require_call(!options.compression || format == Format::parquet, "--compression is for Parquet only");
+  require_call(!options.compression || format == Format::parquet,
+               "--compression is for Parquet only");
   require_call(!options.row_group_rows || format == Format::parquet,
-          "--row-group-size is for Parquet only");
+               "--row-group-size is for Parquet only");
   require_call(!options.spreadsheet || format == Format::csv || format == Format::tsv,
-          "--spreadsheet is for CSV and TSV only");
+               "--spreadsheet is for CSV and TSV only");
   require_call(!options.part_rows || is_folder, "--part-rows is for a folder. End the path with /");
   require_call(options.row_group_rows.value_or(1) > 0 && options.part_rows.value_or(1) > 0,
-          "a row group or part has at least one row");
+               "a row group or part has at least one row");
   return *format;
 }
 

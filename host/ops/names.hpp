@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "kernels/portable/time_options.hpp"
 #include "tenon/join.hpp"
 #include "tenon/pairing.hpp"
 #include "tenon/time.hpp"
@@ -50,6 +51,14 @@ inline std::string spelt(const Distance& distance) {
   text.precision(15);
   text << distance.amount / (distance.has_unit ? 1e9 : 1) << (distance.has_unit ? "s" : "");
   return std::move(text).str();
+}
+
+inline std::string spelt(const kernels::TimeOptions& time) {
+  if (time.pick == kernels::Pick::all)
+    return "from " + spelt(*time.before) + " before to " + spelt(*time.after) + " after";
+  constexpr std::array picks = {"", "backward", "forward", "nearest"};
+  return std::string(picks.at(static_cast<std::size_t>(time.pick))) +
+         (time.strict ? ", strict" : "") + (time.after ? ", within " + spelt(*time.after) : "");
 }
 
 template <class Enum>

@@ -19,7 +19,7 @@ class PairJoin final : public Operator {
         time_(time),
         sides_(left, right, options.on, options.keys_as_text),
         layout_(sides_, {options.how, options.keys_as_text, options.suffix, options.select}, run),
- predicate_(std::move(predicate)) {
+        predicate_(std::move(predicate)) {
     if (time) {
       sides_.find_times(time->names);
       const auto& [pick, strict, before, after] = time->options;
@@ -79,14 +79,6 @@ class PairJoin final : public Operator {
   std::optional<JoinPieces> pieces_;
 };
 
-std::string describe(const kernels::TimeOptions& time) {
-  if (time.pick == kernels::Pick::all)
-    return "from " + spelt(*time.before) + " before to " + spelt(*time.after) + " after";
-  constexpr std::array picks = {"", "backward", "forward", "nearest"};
-  return std::string(picks.at(static_cast<std::size_t>(time.pick))) +
-         (time.strict ? ", strict" : "") + (time.after ? ", within " + spelt(*time.after) : "");
-}
-
 std::string PairJoin::explain(Run& run) {
   const Roles roles = pieces_ ? *roles_ : choose_roles(false, run);
   Placement& placement = (pieces_ ? *pieces_ : pieces_.emplace(job(false), roles, run)).placement();
@@ -96,7 +88,7 @@ std::string PairJoin::explain(Run& run) {
   plan << name_of(options_.how) << kind << " join\n" << sides_.describe_keys(rules());
   if (time_) {
     plan << "  time     " << sides_.left.field(sides_.left.time).ToString() << " = "
-         << sides_.right.field(sides_.right.time).ToString() << "; " << describe(time_->options)
+         << sides_.right.field(sides_.right.time).ToString() << "; " << spelt(time_->options)
          << '\n';
   }
   if (predicate_) plan << "  where    a predicate, on the CPU\n";

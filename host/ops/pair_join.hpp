@@ -15,6 +15,7 @@ struct TimeColumns {
 /// The one operator behind join, band and asof: rows pair up by key, and perhaps by time.
 std::shared_ptr<Rows> pair_join(const Limits& limits, const Input& left, const Input& right,
                                 const JoinOptions& options, const std::optional<TimeColumns>& time,
-                                const Context& context, const std::optional<Predicate>& predicate = {});
+                                const Context& context,
+                                const std::optional<Predicate>& predicate = {});
 
 }  // namespace tenon::detail

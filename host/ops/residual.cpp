@@ -3,8 +3,8 @@
 namespace tenon::detail {
 
 Predicate Predicate::of(const Sides& sides, const udf::Where& where) {
-  const auto bindings = std::make_shared<Bindings>(sides, arrow::DataTypeVector{},
-                                                   Bindings::Attributes{}, nullptr);
+  const auto bindings =
+      std::make_shared<Bindings>(sides, arrow::DataTypeVector{}, Bindings::Attributes{}, nullptr);
   std::function<bool(udf::Pair)> accepts;
   udf::detail::guarded(bindings->host(), [&] {
     udf::Setup setup(bindings->host(), nullptr);

@@ -97,12 +97,7 @@ bool Side::retype(int column, const TypePtr& type) {
   return changed != nullptr;
 }
 
-void Side::hold(const Run& run) const {
-  while (!source->extent({}).whole) {
-    run.workers().throw_if_stopped();
-    source->look_ahead(run.spill_area());
-  }
-}
+void Side::hold(const Run& run) const { detail::hold(*source, run); }
 
 Columns Side::flatten(const Batches& batches, const ColumnList& read, const Limits& limits) const {
   std::vector<Flattener> parts;

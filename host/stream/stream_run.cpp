@@ -73,9 +73,8 @@ std::string StreamRun::ends() const {
   for (const StreamSide& side : plan_->sides) {
     const Source& source = *side.input.source;
     text += side.input.role + " input " + name_of_end(source.name());
-    text += is_topic(source.name())
-                ? "\n"
-                : ", " + std::to_string(source.extent({}).rows) + " rows\n";
+    text +=
+        is_topic(source.name()) ? "\n" : ", " + std::to_string(source.extent({}).rows) + " rows\n";
   }
   return text + "output " + name_of_end(outlets().front().second) + '\n';
 }
@@ -92,7 +91,9 @@ Layout StreamRun::open_sinks(Run& run) {
     return folder_ ? epoch_folder(path, schema, options, saved_.has_value())
                    : file_sink(path, schema, options);
   };
-  if (!delivery_.late.empty()) late_ = to_path(delivery_.late, plan_->late_layout ? plan_->late_layout->schema() : sequel_->late_schema(), {});
+  if (!delivery_.late.empty())
+    late_ = to_path(delivery_.late,
+                    plan_->late_layout ? plan_->late_layout->schema() : sequel_->late_schema(), {});
   if (!delivery_.dead_letters.empty())
     dead_letters_ = to_path(delivery_.dead_letters, dead_letter_schema(), {});
   const auto* topic = std::get_if<Topic>(&delivery_.output);
@@ -106,8 +107,8 @@ Layout StreamRun::open_sinks(Run& run) {
     transactions = {"tenon-" + std::to_string(bookmark_.run_id), delivery_.checkpoint_every};
   const auto [layout, shape] = plan_->for_topic();
   output_ = topic_sink(
-      *topic, sequel_ ? sequel_->shape(shape) : shape, transactions, [&run](const std::string& note) { run.note(note); },
-      run.workers().stop_token());
+      *topic, sequel_ ? sequel_->shape(shape) : shape, transactions,
+      [&run](const std::string& note) { run.note(note); }, run.workers().stop_token());
   return layout;
 }
 

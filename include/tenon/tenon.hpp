@@ -7,5 +7,6 @@
 #include "tenon/files.hpp"
 #include "tenon/graph.hpp"
 #include "tenon/join.hpp"
+#include "tenon/sql.hpp"
 #include "tenon/stream.hpp"
 #include "tenon/udj.hpp"

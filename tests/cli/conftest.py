@@ -3,6 +3,7 @@ import subprocess
 
 import pyarrow as pa
 import pytest
+from kafka import Cluster
 
 
 class Tenon:
@@ -12,7 +13,7 @@ class Tenon:
         self.folder = folder
 
     def argv(self, line):
-        return [os.environ["TENON"], *line.split()]
+        return [os.environ["TENON"], *(line.split() if isinstance(line, str) else line)]
 
     def __call__(self, line, status=0, **options):
         options.setdefault("stdout", subprocess.PIPE)
@@ -24,6 +25,13 @@ class Tenon:
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
+
+    def sql(self, script, options=""):
+        argv = ["sql", script, "--format", "arrow", *options.split()]
+        return pa.ipc.open_stream(self(argv).stdout).read_all()
+
+    def refusal(self, script, options="", status=2):
+        return self(["sql", script, *options.split()], status).stderr.decode()
 
     def read(self, path, options=""):
         """An input's rows, by way of a join that keeps them all."""
@@ -40,3 +48,10 @@ def tenon(tmp_path, monkeypatch):
     command.put("b.csv", "id,v\n2,20\n3,30\n")
     command.put("d.csv", "k\n2024-01-02\n")
     return command
+
+
+@pytest.fixture
+def kafka():
+    cluster = Cluster()
+    yield cluster
+    cluster.close()

@@ -16,14 +16,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from kafka import Cluster
-
-
-@pytest.fixture
-def kafka():
-    cluster = Cluster()
-    yield cluster
-    cluster.close()
 
 
 @contextmanager

@@ -1,5 +1,8 @@
 """pyarrow, DuckDB and Polars read our Parquet pages back the same, and can trust the statistics."""
 
+import random
+from decimal import Decimal
+
 import duckdb
 import numpy as np
 import polars as pl
@@ -105,3 +108,26 @@ def test_other_readers_find_an_arrow_files_dictionary(tenon):
     tenon("join in.parquet a.csv --on k --keep-order -o out.arrow")
     assert pa.ipc.open_file("out.arrow").read_all()["tag"].to_pylist() == ["a", "b", "a"]
     assert pl.read_ipc("out.arrow")["tag"].to_list() == ["a", "b", "a"]
+
+
+@pytest.mark.parametrize("as_integer", [False, True])
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+@pytest.mark.parametrize("use_dictionary", [False, True])
+def test_decimals_and_nulls_in_every_kind_of_page(tenon, as_integer, version, use_dictionary):
+    rng = random.Random(1)
+    columns = {"k": range(40_000)}
+    for digits, nulls in [(2, 0.05), (7, 0.5), (18, 0.999), (25, 0), (38, 0.001)]:
+        values = [Decimal(f"{rng.randrange(1 - 10**digits, 10**digits)}e-2") for _ in range(300)]
+        picks = [None if rng.random() < nulls else rng.choice(values) for _ in columns["k"]]
+        columns[f"d{digits}"] = pa.array(picks, pa.decimal128(digits, 2))
+    table = pa.table(columns)
+    pq.write_table(
+        table,
+        "t.parquet",
+        store_decimal_as_integer=as_integer,
+        data_page_version=version,
+        use_dictionary=use_dictionary,
+        data_page_size=3000,
+        write_batch_size=333,
+    )
+    assert tenon.read("t.parquet").equals(table)

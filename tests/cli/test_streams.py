@@ -1,16 +1,13 @@
 """Replays of files: late records, plans, and checkpoints."""
 
-import random
 import shutil
-import signal
-import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from crashes import kill_repeatedly
 
 WINDOWED = "--on k --time t --window 40 --grace 10 --how full"
 CHANGELOG = "--on k --time t --how full --left-as table --right-as table --left-key id"
@@ -28,28 +25,13 @@ def save_events(rows, keys=300):
         pq.write_table(pa.table(columns), f"{name}.parquet", row_group_size=40_000)
 
 
-def stamp(path):
-    try:
-        return Path(path).stat().st_mtime_ns
-    except FileNotFoundError:
-        return None
-
-
 @pytest.mark.parametrize("query", [WINDOWED + " --late {}late/", CHANGELOG])
 def test_twenty_kills_lose_and_double_no_row(tenon, query):
     save_events(100_000)
     line = "stream l.parquet r.parquet " + query + " -o {}out/"
     tenon(line.replace("{}", "whole-"))
     line = line.replace("{}", "") + " --checkpoint state --checkpoint-every"
-    moments = random.Random(1)
-    for _ in range(20):
-        before = stamp("state/checkpoint")
-        with subprocess.Popen(tenon.argv(line + " 2ms --batch-size 3")) as run:
-            while stamp("state/checkpoint") == before and run.poll() is None:
-                time.sleep(0.001)
-            time.sleep(moments.random() * 0.04)
-            run.kill()
-        assert run.returncode == -signal.SIGKILL
+    kill_repeatedly(tenon.argv(line + " 2ms --batch-size 3"), 20)
     assert pq.read_table("out").num_rows > 0
     for _ in range(2):  # the second run has nothing left to do
         tenon(line + " 1s")

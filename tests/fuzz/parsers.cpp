@@ -1,6 +1,7 @@
 // Feeds bytes to the parsers that we wrote; the first byte picks one. Anything but a result or a
 // clear error is a fault.
 #include <arrow/io/memory.h>
+#include <arrow/json/from_string.h>
 #include <parquet/exception.h>
 
 #include "host/cli/arguments.hpp"
@@ -8,6 +9,8 @@
 #include "host/io/edge_list.hpp"
 #include "host/io/readers.hpp"
 #include "host/io/snappy.hpp"
+#include "host/sql/syntax.hpp"
+#include "tenon/sql.hpp"
 
 namespace tenon::detail {
 namespace {
@@ -29,6 +32,44 @@ void read_whole(const FileReader& reader) {
   require(rows == reader.rows());
 }
 
+/// The tables in it, or none if it names a file, a topic or a library.
+std::optional<int> tables_in(const sql::Syntax& syntax) {
+  using sql::Tag;
+  if (syntax.tag == Tag::insert || syntax.tag == Tag::create_function) return {};
+  int tables = syntax.tag == Tag::table;
+  if (tables && (syntax.parts[0].tag == Tag::string ||
+                 syntax.parts[0].value.find_first_of("./") != std::string::npos))
+    return {};
+  for (const sql::Syntax& part : syntax.parts) {
+    const std::optional<int> more = tables_in(part);
+    if (!more) return {};
+    tables += *more;
+  }
+  return tables;
+}
+
+/// Whatever parses is planned, and run if it is small.
+void run_sql(const std::string& script) {
+  try {
+    if (tables_in(sql::parse(script)).value_or(100) > 6) return;
+  } catch (const sql::Refusal& refusal) {
+    require(refusal.place >= script.data() && refusal.place <= script.data() + script.size());
+    return;
+  }
+  arrow::FieldVector fields = {
+      arrow::field("k", arrow::int32()), arrow::field("x", arrow::float64()),
+      arrow::field("m", arrow::decimal128(7, 2)), arrow::field("_key", arrow::utf8()),
+      arrow::field("_time", arrow::timestamp(arrow::TimeUnit::MILLI))};
+  const ArrayPtr rows = unwrap(arrow::json::ArrayFromJSONString(
+      arrow::struct_(fields),
+      R"([[1, 0.5, "1.25", "a", 1000], [null, NaN, null, null, 2500], [1, null, "-3.00", "b", 9000]])"));
+  const Input table(
+      unwrap(arrow::Table::FromRecordBatches({unwrap(arrow::RecordBatch::FromStructArray(rows))})));
+  const auto result =
+      tenon::sql(script, {.tables = {{"a", table}, {"b", table}}, .limit = 1000}, {.threads = 1});
+  require(result->to_table()->ValidateFull().ok());
+}
+
 void parse(char parser, const std::string& text) {
   const auto file = [](BufferPtr bytes) {
     return std::make_shared<arrow::io::BufferReader>(std::move(bytes));
@@ -47,6 +88,7 @@ void parse(char parser, const std::string& text) {
       return read_whole(*csv_reader(file(edge_list_as_csv(text)), ',', options));
     case 'j': return read_whole(*jsonl_reader(file(bytes), options));
     case 'p': return read_whole(*parquet_reader(file(bytes)));
+    case 'q': return run_sql(text);
     case 's': from_snappy(bytes->span_as<std::uint8_t>()); break;
     case 'b': cli::parse_bytes("", text); break;
     case 'd': cli::parse_distance("", text); break;

@@ -19,6 +19,7 @@ MessageKey message_key(std::span<const ArrayPtr> parts, std::int64_t row) {
   const auto text = [&](const ArrayPtr& part) {
     return static_cast<const arrow::LargeStringArray&>(*part)[row];
   };
+  if (parts.empty()) return {};
   if (parts.size() == 1) return MessageKey(text(parts[0]));
   std::string list;
   for (const ArrayPtr& part : parts) {
