@@ -1,5 +1,5 @@
 # Shortcuts over CMakePresets.json. Each installs what it needs.
-.PHONY: all full demo test sanitize fuzz lint format bench bundle clean
+.PHONY: all full demo test test-spark test-package sanitize fuzz lint format bench package bundle clean
 .NOTPARALLEL:
 
 JOBS ?= $(shell nproc)
@@ -11,16 +11,20 @@ all: ## build/tenon and build/libtenon.a
 	cmake --preset default
 	cmake --build build --target tenon_command make_samples
 
-full: ## also the tests, the examples and the benchmarks
-	@scripts/install-deps build test
+full: ## also the Python module, the tests, the examples and the benchmarks
+	@scripts/install-deps build test python package
 	cmake --preset full
 	cmake --build build
 
-demo: all ## make two Parquet files, and join them
+demo: all ## a short tour, on sample files
 	@scripts/demo
 
 test: full
 	ctest --preset full
+
+test-spark: full ## on a local cluster of two executors
+	@scripts/install-deps spark
+	scripts/python --spark -m pytest -q tests/spark
 
 sanitize: ## the host tests under ASan and UBSan
 	@scripts/install-deps build test
@@ -38,7 +42,7 @@ fuzz: ## what it finds goes in tests/fuzz/corpus, which the tests replay
 	  -timeout=10 -artifact_prefix=tests/fuzz/corpus/ build/fuzz/corpus tests/fuzz/corpus
 
 lint:
-	@scripts/install-deps build test lint
+	@scripts/install-deps build test python lint
 	scripts/lint
 
 format:
@@ -48,6 +52,18 @@ format:
 bench: full
 	build/bench/tenon_bench
 	scripts/python bench/peers.py
+
+package: ## an archive and a wheel in build/dist, for every GPU architecture
+	@scripts/install-deps build python package
+	cmake --preset package
+	cmake --build build/package --target tenon_command
+	rm -rf build/dist
+	scripts/package build/package build/dist
+	python3 -m pip wheel --no-deps --wheel-dir build/dist --config-settings build-dir=build/package .
+
+test-package: package ## tries both, away from the checkout
+	tests/package/archive build/dist/*.tar.gz
+	tests/package/wheel build/dist/*.whl
 
 bundle: ## build/tenon-bundle.tar.xz, for a machine with a GPU and no network
 	@scripts/install-deps build test bundle

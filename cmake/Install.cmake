@@ -30,6 +30,18 @@ if(TENON_COMMAND)
   set_target_properties(tenon_command PROPERTIES INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR}/tenon
                                                  INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS tenon_command)
+
+  set(generated man bash zsh fish)
+  set(places man/man1/tenon.1 bash-completion/completions/tenon zsh/site-functions/_tenon
+             fish/vendor_completions.d/tenon.fish)
+  foreach(what place IN ZIP_LISTS generated places)
+    install(CODE "
+      set(file \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_DATADIR}/${place}\")
+      file(WRITE \"\${file}\" \"\")
+      execute_process(COMMAND \"$<TARGET_FILE:tenon_command>\" generate ${what} OUTPUT_FILE \"\${file}\"
+                      COMMAND_ERROR_IS_FATAL ANY)
+      list(APPEND CMAKE_INSTALL_MANIFEST_FILES \"\${file}\")")
+  endforeach()
 endif()
 
 configure_package_config_file(cmake/tenon-config.cmake.in tenon-config.cmake

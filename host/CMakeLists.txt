@@ -8,8 +8,8 @@ target_sources(tenon PRIVATE
   cpu/backend.cpp cpu/ranges.cpp cpu/similarity.cpp cpu/time_index.cpp cpu/triangles.cpp
   ops/assembler.cpp ops/bindings.cpp ops/callbacks.cpp ops/calls.cpp ops/cross_group.cpp
   ops/grouping.cpp ops/join_pass.cpp ops/join_pieces.cpp ops/layout.cpp ops/matcher.cpp
-  ops/ordering.cpp ops/pair_census.cpp ops/pair_join.cpp ops/residual.cpp ops/scan.cpp ops/side.cpp
-  ops/udj.cpp ops/udj_worker.cpp ops/validate.cpp
+  ops/ordering.cpp ops/pair_census.cpp ops/pair_join.cpp ops/quantities.cpp ops/residual.cpp
+  ops/scan.cpp ops/side.cpp ops/udj.cpp ops/udj_worker.cpp ops/validate.cpp
   graph/algorithm.cpp graph/calls.cpp graph/edges.cpp graph/project.cpp graph/similarity.cpp
   graph/simple_graph.cpp graph/triangles.cpp
   stream/calls.cpp stream/co_processor.cpp stream/collector.cpp stream/describe.cpp
@@ -76,8 +76,8 @@ tenon_precompile(tenon)
 if(TENON_COMMAND)
   find_package(CLI11 CONFIG REQUIRED)
   tenon_program(tenon_command .
-    cli/arguments.cpp cli/commands.cpp cli/invocation.cpp cli/main.cpp cli/pair_commands.cpp
-    cli/progress_bar.cpp cli/read_options.cpp cli/reports.cpp cli/signals.cpp
+    cli/arguments.cpp cli/commands.cpp cli/generate.cpp cli/invocation.cpp cli/main.cpp
+    cli/pair_commands.cpp cli/progress_bar.cpp cli/read_options.cpp cli/reports.cpp cli/signals.cpp
     cli/sql_command.cpp cli/stream_command.cpp cli/stream_options.cpp cli/terminal.cpp)
   tenon_precompile(tenon_command CLI/CLI.hpp)
   set_target_properties(tenon_command PROPERTIES OUTPUT_NAME tenon)

@@ -9,6 +9,7 @@
 
 #include "host/engine/common.hpp"
 #include "host/ops/names.hpp"
+#include "host/ops/quantities.hpp"
 
 namespace tenon::cli {
 
@@ -19,16 +20,11 @@ inline constexpr const char* input_help =
 template <class Target, class Enum>
 CLI::Option* add_choice(CLI::App& app, const std::string& flag, Target& target,
                         const detail::Names<Enum>& names, const std::string& help) {
-  std::string all;
-  for (const auto& choice : names) all.append(all.empty() ? "" : "|").append(choice.first);
-  const auto set = [&target, flag, names, all](const std::string& given) {
-    const auto found = std::ranges::find(names, given, &detail::Names<Enum>::value_type::first);
-    if (found == names.end()) {
-      throw Error(ErrorKind::wrong_call, flag + " takes " + all + ", not " + detail::quote(given));
-    }
-    target = found->second;
+  const auto set = [&target, flag, names](const std::string& given) {
+    target = detail::value_named(names, flag, given);
   };
-  return app.add_option_function<std::string>(flag, set, help)->type_name(all);
+  return app.add_option_function<std::string>(flag, set, help)
+      ->type_name(detail::choices_in(names));
 }
 
 /// An option that takes a whole number, in decimal, of at least `least`.
@@ -51,11 +47,8 @@ CLI::Option* add_number(CLI::App& app, const std::string& flag, Target& target, 
 CLI::Option* add_real(CLI::App& app, const std::string& flag, std::optional<double>& target,
                       const std::string& help);
 
-/// Bytes, or a number with a unit, as in 512MB or 1.5GiB. Both spellings count in 1,024s.
-std::uint64_t parse_bytes(const std::string& flag, const std::string& given);
-
-/// A plain number, or numbers with units, as in 90s, 1.5h or -1h30m.
-Distance parse_distance(const std::string& flag, const std::string& given);
+using detail::parse_bytes;
+using detail::parse_distance;
 
 inline CLI::Option* add_distance(CLI::App& app, const std::string& flag,
                                  std::optional<Distance>& target, const std::string& help) {

@@ -100,6 +100,7 @@ void add_commands(CLI::App& app, const std::stop_token& stop) {
   add_stream(app, stop);
   add_sql(app, stop);
   add_schema(app);
+  add_generate(app);
   app.add_subcommand("devices", "Show the CPU threads and GPUs that can be used")->callback([] {
     print(describe_devices(devices()));
   });

@@ -12,5 +12,6 @@ void add_commands(CLI::App& app, const std::stop_token& stop);
 void add_pair_commands(CLI::App& app, const std::stop_token& stop);
 void add_stream(CLI::App& app, const std::stop_token& stop);
 void add_sql(CLI::App& app, const std::stop_token& stop);
+void add_generate(CLI::App& app);
 
 }  // namespace tenon::cli

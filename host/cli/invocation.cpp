@@ -44,12 +44,8 @@ Invocation::Invocation(CLI::App& command, LibraryOptions options, std::stop_toke
                      .add_option("-o,--output", output_,
                                  "Write it here, in the format of the extension; DIR/ gets parts")
                      ->type_name("PATH");
-  const detail::Names<Format> formats = {{"parquet", Format::parquet},
-                                         {"csv", Format::csv},
-                                         {"tsv", Format::tsv},
-                                         {"jsonl", Format::jsonl},
-                                         {"arrow", Format::arrow}};
-  add_choice(command, "--format", write_.format, formats, "The format (on a pipe: csv)");
+  add_choice(command, "--format", write_.format, detail::names_of(Format{}),
+             "The format (on a pipe: csv)");
   command
       .add_option("--compression", write_.compression,
                   "Parquet codec: snappy (default), zstd, gzip, brotli, lz4, none")

@@ -96,8 +96,7 @@ void add_similarity(CLI::App& app, const std::string& name, const std::string& h
 void add_project(CLI::App& app, const std::stop_token& stop) {
   const auto call = on_edges<graph::ProjectOptions>(
       app, "project", "Link the vertices of one side that share a neighbour");
-  add_choice(call->command, "--side", call->options.side,
-             detail::Names<graph::Side>{{"top", graph::Side::top}, {"bottom", graph::Side::bottom}},
+  add_choice(call->command, "--side", call->options.side, detail::names_of(graph::Side{}),
              "The sources (default) or the targets");
   call->command.add_flag("--full", call->options.full,
                          "Add the shared neighbour, and the vertices' values");

@@ -77,10 +77,8 @@ void add_read_options(CLI::App& command, ReadOptions& options) {
   add_choice(command, "--decimal", options.decimal_mark,
              detail::Names<char>{{"point", '.'}, {"comma", ','}},
              "The decimal mark; the other may group thousands");
-  add_choice(
-      command, "--date-order", options.date_order,
-      detail::Names<DateOrder>{{"dmy", DateOrder::day_first}, {"mdy", DateOrder::month_first}},
-      "For dates such as 01/02/2024");
+  add_choice(command, "--date-order", options.date_order, detail::names_of(DateOrder{}),
+             "For dates such as 01/02/2024");
 }
 
 void require_typed_columns(const ReadOptions& options, const std::vector<std::string>& columns) {

@@ -16,6 +16,7 @@ class SqlCommand {
         ->excludes(query);
     add_assignments(command, "--table", tables_, "NAME=INPUT",
                     "An input as for join, a topic, or where INSERT writes");
+    tables_option_ = command.get_option("--table");
     add_assignments(command, "--attr", options_.attributes, "NAME=VALUE",
                     "A setting for user-defined joins");
     command.add_flag("--dot", as_dot_, "As --explain, for Graphviz");
@@ -37,6 +38,7 @@ class SqlCommand {
   void run() {
     if (!file_.empty()) script_ = text_of_file(file_ == "-" ? "/dev/stdin" : file_);
     detail::require_call(!file_.empty() || !script_.empty(), "give a QUERY, or -f FILE");
+    detail::require_call(tables_option_->count() == tables_.size(), "--table gives one name twice");
     if (!times_.empty()) options_.time = times_;
     if (as_dot_ || invocation_->only_explains())
       options_.explain = as_dot_ ? PlanFormat::dot : PlanFormat::text;
@@ -65,6 +67,7 @@ class SqlCommand {
     }
   }
 
+  const CLI::Option* tables_option_;
   std::string script_;
   std::string file_;
   std::map<std::string, std::string> tables_;

@@ -1,4 +1,4 @@
-// How plans and the command spell the options' values.
+// How plans, the command and Python spell the options' values.
 #pragma once
 
 #include <algorithm>
@@ -7,7 +7,10 @@
 #include <utility>
 #include <vector>
 
+#include "host/engine/common.hpp"
 #include "kernels/portable/time_options.hpp"
+#include "tenon/files.hpp"
+#include "tenon/graph.hpp"
 #include "tenon/join.hpp"
 #include "tenon/pairing.hpp"
 #include "tenon/time.hpp"
@@ -44,6 +47,38 @@ inline Names<Hint> names_of(Hint /*type*/) {
 
 inline Names<Device> names_of(Device /*type*/) {
   return {{"auto", Device::automatic}, {"cpu", Device::cpu}, {"gpu", Device::gpu}};
+}
+
+inline Names<Format> names_of(Format /*type*/) {
+  return {{"parquet", Format::parquet},
+          {"csv", Format::csv},
+          {"tsv", Format::tsv},
+          {"jsonl", Format::jsonl},
+          {"arrow", Format::arrow}};
+}
+
+inline Names<DateOrder> names_of(DateOrder /*type*/) {
+  return {{"dmy", DateOrder::day_first}, {"mdy", DateOrder::month_first}};
+}
+
+inline Names<graph::Side> names_of(graph::Side /*type*/) {
+  return {{"top", graph::Side::top}, {"bottom", graph::Side::bottom}};
+}
+
+/// As in "a|b|c".
+template <class Enum>
+std::string choices_in(const Names<Enum>& names) {
+  std::string all;
+  for (const auto& choice : names) all.append(all.empty() ? "" : "|").append(choice.first);
+  return all;
+}
+
+template <class Enum>
+Enum value_named(const Names<Enum>& names, const std::string& flag, const std::string& given) {
+  const auto found = std::ranges::find(names, given, &Names<Enum>::value_type::first);
+  if (found != names.end()) return found->second;
+  throw Error(ErrorKind::wrong_call,
+              flag + " takes " + choices_in(names) + ", not " + quote(given));
 }
 
 inline std::string spelt(const Distance& distance) {

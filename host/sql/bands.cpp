@@ -103,10 +103,14 @@ void add_bounds(const Expr& condition, const Node& join, std::vector<Bound>& bou
 
 }  // namespace
 
-std::optional<Band> find_band(const Node& join) {
+std::optional<Band> find_band(const Node& join,
+                              const std::function<bool(const Expr&, int side)>& may_be_time) {
   const Exprs& conditions = join.as<Join>()->conditions;
   std::vector<Bound> bounds;
   for (const Expr& condition : conditions) add_bounds(condition, join, bounds);
+  std::erase_if(bounds, [&](const Bound& one) {
+    return !may_be_time(one.times[0], 0) || !may_be_time(one.times[1], 1);
+  });
   for (const Bound& lower : bounds) {
     for (const Bound& upper : bounds) {
       if (lower.is_upper || !upper.is_upper ||

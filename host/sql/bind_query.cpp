@@ -1,6 +1,7 @@
 #include "host/ops/layout.hpp"
 #include "host/sql/binder.hpp"
 #include "host/sql/functions.hpp"
+#include "host/sql/large_stack.hpp"
 #include "host/sql/planner.hpp"
 
 namespace tenon::detail::sql {
@@ -84,11 +85,12 @@ class Binder::Select {
       if (std::exchange(binder_.window_, window))
         refuse(part.text, "a statement has at most one window");
       const Window& added = at(part.text, [&]() -> const Window& {
-        const Expr time = time_of(plan_);
+        Expr time = time_of(plan_);
         require_call(time && holds_all(plan_.columns, time),
                      "a window needs a stream, with its time");
-        require_call(
-            window->length.has_unit ? is_timestamp(time) : family_of(time) == Family::integer,
+        if (family_of(time) == Family::date) time = converted(time, type_named("timestamp", {}));
+if (family_of(time) == Family::null) time = converted(time, type_named(window->length.has_unit ? "timestamp" : "bigint", {}));
+require_call(window->length.has_unit ? is_timestamp(time) : family_of(time) == Family::integer,
             "a window takes a unit over timestamps, and none over integers. The time is " +
                 time->type->ToString());
         return grouping_.add_window(*window, time);
@@ -174,8 +176,9 @@ class Binder::Select {
   Relation finish() {
     Namer& namer = binder_.namer_;
     Scope result;
+    Namer unique;
     for (const auto& [name, value] : outputs_)
-      result.columns.push_back({"", name, as_column(plan_, value, namer, name)});
+      result.columns.push_back({"", unique(name), as_column(plan_, value, namer, name)});
     for (Named one : scope_.columns) {
       if ((one.name != "_key" && one.name != "_time") || !plan_.columns.contains(one.column) ||
           one.needs_table)
@@ -232,14 +235,14 @@ Binder::Relation Binder::bind_query(const Syntax& query, Setting setting) {
 Query Binder::bind(const Syntax& query) {
   Relation rows = bind_query(query, {});
   Query bound{std::move(rows.plan), {}, is_streaming_, window_};
-  Namer unique;
   for (const Named& one : rows.scope.columns) {
-    if (!one.is_hidden) bound.outputs.push_back({unique(one.name), one.column});
+    if (!one.is_hidden) bound.outputs.push_back({one.name, one.column});
   }
   return bound;
 }
 
-Query prepare(const Syntax& query, Catalog& catalog, const std::vector<Selection>& select) {
+static Query prepare_here(const Syntax& query, Catalog& catalog,
+                          const std::vector<Selection>& select) {
   while (true) {
     Namer namer;
     for (const char* reserved : {row_number_name, owner_name, change_name, message_key_name})
@@ -257,6 +260,10 @@ Query prepare(const Syntax& query, Catalog& catalog, const std::vector<Selection
       continue;
     }
   }
+}
+
+Query prepare(const Syntax& query, Catalog& catalog, const std::vector<Selection>& select) {
+  return on_large_stack([&] { return prepare_here(query, catalog, select); });
 }
 
 }  // namespace tenon::detail::sql

@@ -5,7 +5,6 @@
 #include "host/sql/binder.hpp"
 #include "host/sql/explain.hpp"
 #include "host/sql/functions.hpp"
-#include "host/sql/large_stack.hpp"
 #include "host/sql/results.hpp"
 #include "host/sql/streaming.hpp"
 
@@ -30,6 +29,10 @@ void align(std::vector<Query>& both) {
     const Exprs given = {(*outputs[0])[i].column, (*outputs[1])[i].column};
     if (given[0]->type->Equals(given[1]->type)) continue;
     const Exprs fitted = unified(given, "one column");
+    require_call(bare(fitted[0]) == given[0],
+                 "column " + quote((*outputs[0])[i].name) + " would have to change from " +
+                     given[0]->type->ToString() + " to " + fitted[0]->type->ToString() +
+                     ". CAST the new values");
     for (const int side : {0, 1}) {
       Namer namer;
       for (const Expr& one : both[side].plan.columns) namer(one->name);
@@ -53,6 +56,8 @@ class Script {
     if (script.parts.empty()) refuse(script.text, "the script has no statement");
     if (script.parts.back().tag == Tag::create_function)
       refuse(script.parts.back().text, "the last statement must give rows");
+    if (!options_.delivery.checkpoint.empty() && script.parts.size() > 1)
+      refuse(script.parts[1].text, "a checkpoint is for a script of one statement");
     SqlResult result;
     for (const Syntax& statement : script.parts) {
       if (statement.tag == Tag::create_function) {
@@ -74,6 +79,8 @@ class Script {
     const bool has_output = is_last && !name_of(options_.delivery.output).empty();
     if (has_output && whole.tag == Tag::insert)
       refuse(whole.text, "INSERT names its own output. Leave out -o");
+    if (is_last && is_insert && !options_.select.empty())
+      refuse(whole.text, "INSERT has its own select list. Leave out --select");
 
     Delivery delivery = options_.delivery;
     if (!gives_result) delivery.output = is_insert ? target_of(statement.parts[1]) : Target{};
@@ -84,8 +91,8 @@ class Script {
         whole.says("dot") || whole.says("graphviz") || options_.explain == PlanFormat::dot;
     const std::string plan = explain(query, as_dot ? PlanFormat::dot : PlanFormat::text, planning_,
                                      name_of(delivery.output));
-    const RowBounds bounds =
-        gives_result ? RowBounds{options_.limit, options_.max_rows} : RowBounds{};
+    const RowBounds bounds{gives_result ? options_.limit : std::nullopt,
+                           is_last ? options_.max_rows : std::nullopt};
     const bool is_streaming = query.is_streaming;
     const std::shared_ptr<Rows> rows =
         is_streaming
@@ -131,11 +138,11 @@ class Script {
   std::shared_ptr<Rows> batch_rows(Query query, const Syntax& statement, const Delivery& delivery,
                                    RowBounds bounds, bool is_last) {
     if (delivery.output.index() == 1)
-      refuse(statement.text, "only SELECT STREAM writes to a topic");
+      refuse(statement.text, "only a streaming query writes to a topic");
     const bool has_stream_options = !delivery.checkpoint.empty() || !delivery.late.empty() ||
                                     !delivery.dead_letters.empty() || options_.grace ||
                                     options_.drop_late;
-    if (!delivery.checkpoint.empty() || (is_last && has_stream_options))
+    if (is_last && has_stream_options)
       refuse(statement.text,
              "checkpoints, --grace, late records and dead letters are for SELECT STREAM");
     std::vector<Query> queries;
@@ -162,7 +169,7 @@ class Script {
   }
 
   std::shared_ptr<Rows> written(Rows& rows, const Delivery& delivery) {
-    require_call(delivery.output.index() == 0, "only SELECT STREAM writes to a topic");
+    require_call(delivery.output.index() == 0, "only a streaming query writes to a topic");
     write(rows, std::get<Path>(delivery.output), delivery.write);
     catalog_.close_all();
     return count_row(rows, context_);
@@ -183,11 +190,14 @@ tenon::detail::SqlResult tenon::detail::sql_within(const Limits& limits, std::st
                                                    const SqlOptions& options,
                                                    const Context& context) {
   try {
-    return sql::on_large_stack(
-        [&] { return sql::Script(limits, options, context).run(sql::parse(script)); });
+    return sql::Script(limits, options, context).run(sql::parse(script));
   } catch (const sql::Refusal& refusal) {
     throw refusal.in(script);
   }
+}
+
+bool tenon::detail::has_insert(std::string_view script) {
+  return sql::parse(script).find(sql::Tag::insert) != nullptr;
 }
 
 std::shared_ptr<tenon::Rows> tenon::sql(std::string_view script, const SqlOptions& options,

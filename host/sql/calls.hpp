@@ -17,4 +17,7 @@ struct SqlResult {
 SqlResult sql_within(const Limits& limits, std::string_view script, const SqlOptions& options,
                      const Context& context);
 
+/// Of a script that `sql` has taken.
+bool has_insert(std::string_view script);
+
 }  // namespace tenon::detail

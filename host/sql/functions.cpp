@@ -28,6 +28,24 @@ arrow::Datum compare_floats(const std::string& function, const Values& values) {
                  {compute("or", nans), compute(function, nans), compute(function, values)});
 }
 
+/// -1 or 1 if `value` is a literal before or after all the times that `time`'s type has; else 0.
+int beyond_span(const Expr& time, const Expr& value) {
+  const bool is_moment =
+      is_timestamp(value) || is_string(value) || family_of(value) == Family::date;
+  if (!is_timestamp(time) || nanoseconds_per_tick(*plain(time)->type) != 1 || !is_moment ||
+      !value->value.is_scalar())
+    return 0;
+  const auto both =
+      in_one_type({column("", type_named(family_of(time) == Family::zoned_timestamp ? "timestamptz"
+                                                                                    : "timestamp",
+                                         {})),
+                   value});
+  if (!both || nanoseconds_per_tick(*(*both)[1]->type) != 1000) return 0;
+  const std::int64_t microseconds = (*both)[1]->value.scalar_as<arrow::TimestampScalar>().value;
+  constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max() / 1000;
+  return microseconds > most ? 1 : microseconds < -most ? -1 : 0;
+}
+
 Expr is_in(const Exprs& given) {
   Exprs listed = unified(given, "IN");
   const Expr sought = listed.front();
@@ -110,6 +128,14 @@ Expr compared(const std::string& symbol, const Expr& left, const Expr& right) {
       {"=", "equal"},       {"<>", "not_equal"}, {"<", "less"},
       {"<=", "less_equal"}, {">", "greater"},    {">=", "greater_equal"}};
   const std::string& function = functions.at(symbol);
+  // Nanoseconds end in 2262, and 9999-12-31 is a common bound.
+  if (const int sign = beyond_span(left, right) - beyond_span(right, left); sign != 0) {
+    const bool holds = compared(symbol, integer_literal(0), integer_literal(sign))
+                           ->value.scalar_as<arrow::BooleanScalar>()
+                           .value;
+    const Expr& time = left->value.is_scalar() ? right : left;
+    return compared(holds ? "=" : "<>", time, time);
+  }
   const Exprs operands = unified({left, right}, quote(symbol));
   const Family family = family_of(operands[0]);
   require_call(family != Family::nested && family != Family::interval,

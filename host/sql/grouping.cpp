@@ -37,7 +37,10 @@ void Grouping::add_key(const Expr& key) {
 }
 
 const Window& Grouping::add_window(Window window, const Expr& time) {
-  window.ticks = as_column(input_, converted(time, arrow::int64()), namer_, "time");
+  // A column of its own, even if the time is int64 already, since windows overwrite it.
+  const Expr ticks = call("ticks", {converted(time, arrow::int64())},
+                          [](const Values& values) { return values[0]; });
+  window.ticks = as_column(input_, ticks, namer_, "time");
   window.start = column(namer_("window_start"), time->type);
   window.end = column(namer_("window_end"), time->type);
   results_.insert({window.start, window.end});
@@ -109,8 +112,9 @@ Expr Grouping::of_groups(const Expr& expr) {
       if (same(key.value, part)) return key.column;
     }
     if (part->kind != Expression::Kind::column || results_.contains(part)) return nullptr;
-    require_call(aggregate_.window.has_value(),
-                 part->name + " must be in GROUP BY, or inside an aggregate");
+    require_call(
+        aggregate_.window.has_value(),
+        part->name + " must be in GROUP BY, or inside an aggregate; with DISTINCT, selected");
     return add_measure("last", part, part->type);
   });
 }

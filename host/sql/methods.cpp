@@ -39,12 +39,25 @@ void swap_sides(Node& node) {
     join.how = join.how == How::left ? How::right : How::left;
 }
 
-bool use_band(Node& node) {
-  std::optional<Band> band = find_band(node);
+void require_table_keys(const Node& node) {
+  for (const Node& input : node.inputs) {
+    if (node.as<Join>()->keys.empty() && scan_under(input) && !is_stream(input) &&
+        !scan_under(input)->as<TableScan>()->key)
+      refuse(node.text, "a table that is joined on no equal keys needs a _key column");
+  }
+}
+
+bool use_band(Node& node, bool is_streaming) {
+  // A stream that has a time keeps it.
+  const auto may_be_time = [&](const Expr& time, int side) {
+    const Expr own = is_streaming ? scan_under(node.inputs[side])->as<TableScan>()->time : nullptr;
+    return !own || own == time;
+  };
+  std::optional<Band> band = find_band(node, may_be_time);
   Join& join = *node.as<Join>();
   if (!band && kernels::has_right_columns(join.how)) {
     swap_sides(node);
-    band = find_band(node);
+    band = find_band(node, may_be_time);
     if (!band) swap_sides(node);
   }
   if (!band) return false;
@@ -95,14 +108,12 @@ void choose_method(Node& node, Namer& namer, bool is_streaming) {
     if (pair) join.keys.push_back(*pair);
     return pair.has_value();
   });
-  const auto is_stream = [](const Node& input) {
-    return scan_under(input) && scan_under(input)->as<TableScan>()->is_stream;
-  };
   if (join.is_asof) {
     find_asof(node);
   } else if (is_streaming) {
-    if (std::ranges::all_of(node.inputs, is_stream)) use_band(node);
-  } else if (!use_band(node) && use_cross_group(node)) {
+    if (std::ranges::all_of(node.inputs, is_stream)) use_band(node, true);
+    require_table_keys(node);
+  } else if (!use_band(node, false) && use_cross_group(node)) {
     return;
   }
   // With no key, every row has the same one.

@@ -2,6 +2,7 @@
 
 #include "host/engine/source.hpp"
 #include "host/sql/grammar.hpp"
+#include "host/sql/large_stack.hpp"
 
 namespace tenon::detail::sql {
 namespace {
@@ -176,6 +177,12 @@ std::string expectation(const grammar::Script& in) {
   const std::string_view found = rest.substr(
       0, length_of<sor<Word, Numeral, Quoted<'\''>, Quoted<'"'>, Quoted<'`'>, Operator>>(rest));
   if (found == "'" || found == "\"" || found == "`") refuse(rest, "this quote is never closed");
+  if (rest.starts_with("/*")) refuse(rest, "this comment is never closed");
+  for (const char* other : {"union", "intersect", "except", "natural", "like"}) {
+    if (lower_case(found) == other) refuse(rest, "this SQL has no " + in_capitals(found));
+  }
+  if (lower_case(found) == "select" && in.latest == "(")
+    refuse(rest, "a subquery may stand only in FROM or WITH");
   // A misspelt keyword may have passed for an alias.
   for (const std::string_view word : {found, in.latest}) {
     if (const std::string near = near_keyword(in, word); !near.empty())
@@ -186,14 +193,18 @@ std::string expectation(const grammar::Script& in) {
                    (may_be_name ? " As a name, it goes in \"quotes\"." : expectation(in)));
 }
 
-}  // namespace
-
-Syntax parse(std::string_view text) {
+Syntax parse_here(std::string_view text) {
   grammar::Script in(text);
   const auto root = tao::pegtl::parse_tree::parse<grammar::Statements, TreeNode, IsTagged>(in);
   if (!root) refuse_syntax(in);
   root->finish(Tag::script, text);
   return std::move(root->parsed.syntax);
+}
+
+}  // namespace
+
+Syntax parse(std::string_view text) {
+  return on_large_stack([&] { return parse_here(text); });
 }
 
 }  // namespace tenon::detail::sql

@@ -72,6 +72,10 @@ const Node* scan_under(const Node& node) {
   return node.as<TableScan>() ? &node : nullptr;
 }
 
+bool is_stream(const Node& node) {
+  return scan_under(node) && scan_under(node)->as<TableScan>()->is_stream;
+}
+
 SchemaPtr schema_of(const std::vector<Output>& outputs) {
   arrow::FieldVector fields;
   for (const Output& output : outputs)

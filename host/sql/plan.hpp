@@ -170,6 +170,8 @@ std::optional<ExprPair> across(const Expr& comparison, const Node& node);
 ColumnList columns_read(const Node& scan);
 /// The scan under a node that only computes and filters; else null.
 const Node* scan_under(const Node& node);
+/// Whether there is such a scan, and it is of a stream.
+bool is_stream(const Node& node);
 SchemaPtr schema_of(const std::vector<Output>& outputs);
 
 }  // namespace tenon::detail::sql

@@ -63,8 +63,10 @@ class Planner {
 
   /// Estimates matter only under a join.
   void place(Node& node, bool is_joined) {
-    if (is_plain_inner(node)) return order_joins(node);
-    if (node.as<Join>()) {
+    if (is_plain_inner(node) && !is_streaming_) return order_joins(node);
+    if (is_plain_inner(node)) {
+      push_through_stream_join(node);
+    } else if (node.as<Join>()) {
       push_through_join(node);
     } else if (node.as<Compute>() || node.as<Sort>() || has_keys(node)) {
       push(node.inputs[0], take_within(node.filters, node.inputs[0].columns));
@@ -99,6 +101,16 @@ class Planner {
     if (join.is_asof) return;
     push(other, take_within(join.conditions, other.columns));
     if (how == How::semi) push(kept, take_within(join.conditions, kept.columns));
+  }
+
+  /// Here ON also sets a table's key and a window, so WHERE joins it only where there is no ON.
+  static void push_through_stream_join(Node& node) {
+    Exprs& conditions = node.as<Join>()->conditions;
+    if (conditions.empty()) conditions.swap(node.filters);
+    for (Node& input : node.inputs) {
+      push(input, take_within(conditions, input.columns));
+      push(input, take_within(node.filters, input.columns));
+    }
   }
 
   void estimate(Node& node, bool samples) const {

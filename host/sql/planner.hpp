@@ -20,6 +20,7 @@ struct Band {
   /// The conditions that it does not settle.
   Exprs rest;
 };
-std::optional<Band> find_band(const Node& join);
+std::optional<Band> find_band(const Node& join,
+                              const std::function<bool(const Expr&, int side)>& may_be_time);
 
 }  // namespace tenon::detail::sql

@@ -1,7 +1,5 @@
 #include "host/sql/streaming.hpp"
 
-#include <sstream>
-
 #include "host/ops/names.hpp"
 #include "host/sql/functions.hpp"
 #include "host/sql/sequel.hpp"
@@ -11,10 +9,6 @@
 
 namespace tenon::detail::sql {
 namespace {
-
-bool is_stream(const Node& side) {
-  return scan_under(side) && scan_under(side)->as<TableScan>()->is_stream;
-}
 
 bool is_changelog(How how, bool left_is_stream, bool right_is_stream) {
   const auto keeps = [how](How side) { return how == side || how == How::full; };
@@ -30,10 +24,22 @@ std::optional<kernels::TimeOptions> reach_of(const Node& node,
   return kernels::TimeOptions::band(window->length, window->length);
 }
 
+/// With one space for any run of them outside quotes.
 std::string on_one_line(std::string_view text) {
-  std::istringstream words{std::string(text)};
-  std::string line;
-  for (std::string word; words >> word;) line.append(" ").append(word);
+  std::string line = " ";
+  char open_quote = 0;
+  for (const char c : text) {
+    if (open_quote || !std::isspace(static_cast<unsigned char>(c))) {
+      line += c == '\n' ? "\\n" : std::string(1, c);
+    } else if (line.back() != ' ') {
+      line += ' ';
+    }
+    if (c == open_quote) {
+      open_quote = 0;
+    } else if (!open_quote && (c == '\'' || c == '"' || c == '`')) {
+      open_quote = c;
+    }
+  }
   return line;
 }
 
@@ -75,6 +81,7 @@ class StreamPlanner {
   const Node& find_steps() {
     const Node* node = &sequel_.query->plan;
     if (const auto* limit = node->as<Limit>()) {
+      if (!delivery_.checkpoint.empty()) refuse(node->text, "LIMIT does not go with --checkpoint");
       options_.limit = std::min(limit->rows, options_.limit.value_or(limit->rows));
       node = node->inputs.data();
     }
@@ -88,7 +95,8 @@ class StreamPlanner {
             "a streaming query has no ORDER BY, no user-defined join, and LIMIT only at its end");
       if (!node->as<Aggregate>()->window)
         refuse(node->text,
-               "a streaming query groups rows only within GROUP BY TUMBLE(...) or SLIDING(...)");
+               "a streaming query has no DISTINCT, and groups rows only within GROUP BY "
+               "TUMBLE(...) or SLIDING(...)");
       aggregate_ = node;
     }
     return *node;

@@ -60,6 +60,9 @@ ArrayPtr convert(const ArrayPtr& given, const TypePtr& type) {
   if (from == Family::decimal && to == Family::floating) values = decimals_as_doubles(values);
   if (from == Family::bytes && to == Family::zoned_timestamp && !cp::Cast(*values, type).ok())
     values = cast(values, arrow::timestamp(static_cast<const arrow::TimestampType&>(*type).unit()));
+  if (from == Family::zoned_timestamp && to != from)  // Arrow would take a date in its own zone
+    values = cast(
+        values, arrow::timestamp(static_cast<const arrow::TimestampType&>(*values->type()).unit()));
   if (from == Family::bytes && to == Family::time) {
     const arrow::Datum dated =
         compute("binary_join_element_wise",

@@ -101,7 +101,7 @@ def test_piped_rows_may_be_read_twice(tenon):
         ("SELECT 1 FROM a, a", "1, column 18", "Give one an alias"),
         ("SELECT 1 FROM a JOIN b", "1, column 17", "needs ON or USING"),
         ("SELECT 1 FROM a ASOF JOIN b ON k = id", "1, column 17", "one < <= > or >="),
-        ("SELECT 1 UNION SELECT 2", "1, column 10", "'UNION' cannot stand here"),
+        ("SELECT 1 UNION SELECT 2", "1, column 10", "has no UNION"),
         ("SELECT 'open", "1, column 8", "never closed"),
         ("SELECT 1 +", "1, column 11", "ends too soon"),
         ("SELECT k FROM a GROUP BY TUMBLE(2, s)", "1, column 26", "needs SELECT STREAM"),
@@ -180,10 +180,11 @@ def test_a_plan_as_dot_runs_nothing(tenon):
 
 
 def test_insert(tenon):
-    script = """INSERT INTO o SELECT k FROM a; INSERT INTO o SELECT k / 4 FROM a WHERE k = 2;
+    script = """INSERT INTO o SELECT k FROM a; INSERT INTO o SELECT k * 0.25 FROM a WHERE k = 2;
                 SELECT * FROM o"""
     assert rows(tenon.sql(script, f"{AB} --table o=o.parquet")) == [(1,), (2,), (0.5,)]
     assert "has 1 columns" in tenon.refusal("INSERT INTO 'o.parquet' SELECT 1, 2")
+    assert "would have to change" in tenon.refusal("INSERT INTO 'o.parquet' SELECT 1e0")
     assert "INSERT OVERWRITE" in tenon.refusal("INSERT INTO a SELECT 1, 'z'", AB)
     assert (
         tenon(["sql", "INSERT OVERWRITE TABLE a SELECT v FROM a", *AB.split()]).stdout
@@ -229,3 +230,16 @@ def test_sums_of_decimals_are_exact(tenon):
     prices = pa.array([Decimal("0.10")] * 3, pa.decimal128(7, 2))
     pq.write_table(pa.table({"price": prices}), "t.parquet")
     assert rows(tenon.sql("SELECT sum(price) * 3 + 1 FROM 't.parquet'")) == [(Decimal("1.90"),)]
+
+
+def test_nanoseconds_against_far_dates_and_zones_in_utc(tenon):
+    times = pa.array([3 * 3600 * 10**9, None], pa.timestamp("ns", "America/New_York"))
+    pq.write_table(pa.table({"t": times}), "t.parquet")
+    query = """SELECT t < DATE '9999-12-31', '1600-01-01' >= t, t = '9999-12-31', CAST(t AS DATE)
+               FROM 't.parquet'"""
+    assert rows(tenon.sql(query)) == [(True, False, False, datetime.date(1970, 1, 1)), (None,) * 4]
+
+
+def test_a_subquery_numbers_its_repeated_names(tenon):
+    query = "SELECT v, v_1 FROM (SELECT * FROM a JOIN b ON k = id)"
+    assert rows(tenon.sql(query, AB)) == [("y", 20)]

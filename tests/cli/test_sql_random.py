@@ -59,7 +59,7 @@ class Writer:
                 f"({a} {self.pick('+-*')} {b})",
                 f"({a} + {self.pick([1, 2, 0.5])})",
                 f"abs({a})",
-                f"-{a}",
+                f"-({a})",
                 f"coalesce({a}, {b})",
                 f"({self.pick(names)}.n % 4)",
                 f"CASE WHEN {self.test(names, 0)} THEN {a} {self.pick(['', f'ELSE {b}'])} END",

@@ -74,8 +74,10 @@ def test_a_with_query_is_a_table_by_its_key(tenon):
     """A record that fails the table's filter removes its key."""
     tenon.put("sales.csv", "item,_time\n7,1\n7,3\n7,5\n7,7\n8,7\n")
     tenon.put("items.csv", "_key,_time,label\n7,2,old\n7,4,new\n7,6,gone\n")
-    query = """WITH known AS (SELECT concat(label, '!') AS label FROM 'items.csv' WHERE label <> 'gone')
-        SELECT STREAM s._time, k.label FROM 'sales.csv' AS s LEFT JOIN known AS k ON k._key = s.item"""
+    query = """WITH known AS (SELECT concat(label, '!') AS label
+                             FROM 'items.csv' WHERE label <> 'gone')
+        SELECT STREAM s._time, k.label
+        FROM 'sales.csv' AS s LEFT JOIN known AS k ON k._key = s.item"""
     assert rows(tenon.sql(query)) == [(1, None), (3, "old!"), (5, "new!"), (7, None), (7, None)]
     tenon.put("items.csv", "_key,label\n7,old\n7,new\n")
     assert rows(tenon.sql(query + " LIMIT 2")) == [(1, "new!"), (3, "new!")]
@@ -144,7 +146,8 @@ def shop(kafka):
 
 def test_a_window_sum_from_topics_to_a_topic(tenon, kafka, shop):
     query = """INSERT INTO out SELECT STREAM o.number, o.state, SUM(d.count * d.price) total
-        FROM `lines` AS d INNER JOIN `order` AS o ON o._key = d._key GROUP BY SLIDING(2,m),o.number"""
+        FROM `lines` AS d INNER JOIN `order` AS o ON o._key = d._key
+        GROUP BY SLIDING(2,m),o.number"""
     for _ in range(2):
         tenon.sql(query, f"{shop} --checkpoint state")
         sent = kafka.receive("out")
@@ -185,3 +188,21 @@ def test_windows_over_timestamps(tenon):
     tenon.put("e.csv", "_time\n2024-01-01 10:00:01\n2024-01-01 10:00:59\n2024-01-01 10:01:00\n")
     got = tenon.sql("SELECT STREAM window_start, count(*) FROM 'e.csv' GROUP BY tumble(1,m)")
     assert rows(got) == [(datetime.datetime(2024, 1, 1, 10, m), n) for m, n in [(0, 2), (1, 1)]]
+
+
+def test_the_time_is_a_column_like_any_other(tenon):
+    tenon.put("e.csv", "_time\n1\n9\n9\n12\n")
+    query = "SELECT STREAM min(_time), count(*) FROM 'e.csv' GROUP BY TUMBLE(10)"
+    assert rows(tenon.sql(query)) == [(1, 3), (12, 1)]
+    assert rows(tenon.sql(query + ", _time")) == [(1, 1), (9, 2), (12, 1)]
+
+
+def test_where_only_ever_takes_rows_away(tenon):
+    tenon.put("s.csv", "k,_time,v\n1,1,1\n1,9,3\n")
+    tenon.put("t.csv", "k,_time,x\n1,0,1\n1,0,3\n")
+    lookup = "WITH t AS (SELECT * FROM 't.csv') SELECT STREAM v FROM 's.csv' JOIN t"
+    assert rows(tenon.sql(f"{lookup} USING (k) WHERE v = x")) == [(3,)]
+    assert "needs a _key" in tenon.refusal(f"{lookup} ON v >= x")
+    pairs = "SELECT STREAM v, x FROM 's.csv' JOIN 't.csv' ON s.k = t.k"
+    for band in "WHERE abs(s._time - t._time) < 99", "AND x BETWEEN v AND v + 9":
+        assert rows(tenon.sql(f"{pairs} {band} GROUP BY SLIDING(2)")) == [(1, 1), (1, 3)]

@@ -183,9 +183,10 @@ class TopicReader final : public Partitions {
     sample.clear();
     for (Partition& own : partitions_) own.consuming = nullptr;
     if (guessed) return guessed;
-    throw Error(ErrorKind::wrong_call, topic_.address +
-                                           " has no JSON object to tell its columns by. Give them "
-                                           "with --left-schema or --right-schema");
+    throw Error(ErrorKind::wrong_call,
+                topic_.address +
+                    " has no JSON object to tell its columns by. Give them "
+                    "with --left-schema or --right-schema, or for SQL --schema");
   }
 
   static std::vector<std::string_view> values_in(Messages messages) {

@@ -1,0 +1,17 @@
+// Sizes and distances as users write them. `flag` names the option in a message.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "tenon/time.hpp"
+
+namespace tenon::detail {
+
+/// Bytes, or a number with a unit, as in 512MB or 1.5GiB. Both spellings count in 1,024s.
+std::uint64_t parse_bytes(const std::string& flag, const std::string& given);
+
+/// A plain number, or numbers with units, as in 90s, 1.5h or -1h30m.
+Distance parse_distance(const std::string& flag, const std::string& given);
+
+}  // namespace tenon::detail

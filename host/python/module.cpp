@@ -1,0 +1,197 @@
+// tenon._native: the library's calls, for the Python package to build on. _native.pyi has its
+// types.
+#include <mutex>
+
+#include "host/python/interchange.hpp"
+#include "host/python/operators.hpp"
+#include "host/python/waiting.hpp"
+#include "host/sql/calls.hpp"
+
+namespace tenon::python {
+namespace {
+
+using TablePtr = std::shared_ptr<arrow::Table>;
+
+struct Table {
+  TablePtr rows;
+};
+
+/// Work that can be interrupted, and whose notices become warnings.
+class Job {
+ public:
+  std::stop_token stop_token() const { return stop_.get_token(); }
+
+  detail::Notice listener() {
+    return [notices = notices_](const std::string& note) {
+      const std::scoped_lock lock(notices->mutex);
+      notices->waiting.push_back(note);
+    };
+  }
+
+  template <class Work>
+  auto run(Work work) {
+    auto result = interruptibly(stop_, std::move(work));
+    for (const std::string& note : take_notices())
+      nb::module_::import_("tenon._errors").attr("warn")(nb::bytes(note.data(), note.size()));
+    return result;
+  }
+
+ private:
+  struct Notices {
+    std::mutex mutex;
+    std::vector<std::string> waiting;
+  };
+
+  std::vector<std::string> take_notices() {
+    const std::scoped_lock lock(notices_->mutex);
+    return std::exchange(notices_->waiting, {});
+  }
+
+  std::stop_source stop_;
+  std::shared_ptr<Notices> notices_ = std::make_shared<Notices>();
+};
+
+/// One reading of an operator's rows, by one thread at a time.
+class Run {
+ public:
+  Run(const std::string& name, const std::vector<Input>& inputs, nb::dict given) {
+    Settings settings(std::move(given));
+    Context context = settings.read_context();
+    context.stop = job_.stop_token();
+    context.notice = job_.listener();
+    const Call call = call_for(name, inputs, settings);
+    settings.finish();
+    rows_ = job_.run([&] { return call(context); });
+  }
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+  /// It may wait for a thread that is reading from Python.
+  ~Run() {
+    const nb::gil_scoped_release released;
+    rows_.reset();
+  }
+
+  const Rows& rows() const { return *rows_; }
+  Table collect() {
+    return {job_.run([&] { return rows_->to_table(); })};
+  }
+  std::uint64_t count() {
+    return job_.run([&] { return rows_->count(); });
+  }
+  nb::bytes explain() {
+    const std::string plan = job_.run([&] { return rows_->explain(); });
+    return nb::bytes(plan.data(), plan.size());
+  }
+
+  std::optional<Table> next() {
+    const detail::BatchPtr batch = job_.run([&] { return detail::unwrap(rows_->Next()); });
+    if (!batch) return {};
+    return Table{detail::unwrap(arrow::Table::FromRecordBatches({batch}))};
+  }
+
+  void write_to(const std::filesystem::path& path, nb::dict given) {
+    WriteOptions options;
+    Settings settings(std::move(given));
+    settings("format", options.format)("compression", options.compression)("row_group_size",
+                                                                           options.row_group_rows);
+    settings("part_rows", options.part_rows)("spreadsheet", options.spreadsheet).finish();
+    job_.run([&] {
+      write(*rows_, path, options);
+      return true;
+    });
+  }
+
+ private:
+  Job job_;
+  std::shared_ptr<Rows> rows_;
+};
+
+Input open_path(const std::filesystem::path& path, bool edges, nb::dict given, nb::handle types) {
+  Job job;
+  ReadOptions options{.notice = job.listener()};
+  Settings settings(std::move(given));
+  settings("delimiter", options.delimiter)("nulls", options.nulls)("decimal", options.decimal_mark);
+  settings("date_order", options.date_order)("temp_dir", options.temp_dir).finish();
+  const detail::SchemaPtr typed =
+      types.is_none() ? arrow::schema(arrow::FieldVector{}) : import_schema(types);
+  for (const auto& field : typed->fields()) options.types[field->name()] = field->type();
+  Input input = job.run([&] { return (edges ? open_edges : open)(path, options); });
+  for (const auto& field : typed->fields())
+    detail::find_column(input.schema()->field_names(), field->name(), path);
+  return input;
+}
+
+nb::dict stats_of(const Run& run) {
+  const Stats stats = run.rows().stats();
+  nb::dict steps;
+  for (const Stats::Step& step : stats.steps)
+    steps[step.name.c_str()] = nb::make_tuple(step.rows, step.seconds);
+  nb::dict all;
+  all["device"] = stats.device;
+  all["threads"] = stats.threads;
+  all["rows"] = stats.result_rows;
+  all["spilled_bytes"] = stats.spilled_bytes;
+  all["steps"] = steps;
+  return all;
+}
+
+nb::tuple describe_devices() {
+  const Devices found = devices();
+  nb::list gpus;
+  for (const Gpu& gpu : found.gpus)
+    gpus.append(nb::make_tuple(gpu.name, gpu.capability, gpu.memory_bytes));
+  return nb::make_tuple(found.cpu_threads, gpus, found.why_no_gpu);
+}
+
+void raise_typed(const Error& error) {
+  const nb::object raised =
+      nb::module_::import_("tenon._errors")
+          .attr("error_of")(static_cast<int>(error.kind()), nb::bytes(error.what()));
+  PyErr_SetObject(raised.type().ptr(), raised.ptr());
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    raise_typed(error);
+  }
+}
+
+void define(nb::module_& module) {
+  nb::set_leak_warnings(false);  // Python need not free what is alive at exit
+  nb::register_exception_translator(translate);
+  module.attr("version") = TENON_VERSION;
+  module.def("inserts", [](const std::string& script) { return detail::has_insert(script); });
+  module.def("devices", describe_devices);
+
+  nb::class_<Input>(module, "Input")
+      .def_static("from_stream", import_stream)
+      .def_static("from_batch", import_batch)
+      .def_static("from_path", open_path, nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+      .def("names", [](const Input& input) { return input.schema()->field_names(); });
+
+  nb::class_<Table>(module, "Table")
+      .def("__len__", [](const Table& table) { return table.rows->num_rows(); })
+      .def("as_input", [](const Table& table) { return Input(table.rows); })
+      .def(
+          "__arrow_c_stream__",
+          [](const Table& table, nb::handle /*requested*/) { return export_table(table.rows); },
+          nb::arg("requested_schema").none() = nb::none());
+
+  nb::class_<Run>(module, "Run")
+      .def(nb::init<const std::string&, const std::vector<Input>&, nb::dict>())
+      .def("schema", [](const Run& run) { return export_schema(*run.rows().schema()); })
+      .def("names", [](const Run& run) { return run.rows().schema()->field_names(); })
+      .def("collect", &Run::collect)
+      .def("count", &Run::count)
+      .def("explain", &Run::explain)
+      .def("next", &Run::next)
+      .def("write", &Run::write_to)
+      .def("stats", stats_of);
+}
+
+}  // namespace
+}  // namespace tenon::python
+
+NB_MODULE(_native, module) { tenon::python::define(module); }  // NOLINT

@@ -1,0 +1,159 @@
+#include "host/python/operators.hpp"
+
+namespace tenon::python {
+namespace {
+
+using Inputs = std::vector<Input>;
+
+template <class Options>
+Call calling(std::shared_ptr<Rows> (*function)(const Input&, const Input&, const Options&,
+                                               const Context&),
+             const Inputs& in, Options options, Settings& settings) {
+  settings.read_common(options);
+  return [=](const Context& context) { return function(in.at(0), in.at(1), options, context); };
+}
+
+template <class Options>
+Call calling(std::shared_ptr<Rows> (*function)(const Input&, const Options&, const Context&),
+             const Inputs& in, Options options, Settings& settings) {
+  settings.read_common(options);
+  return [=](const Context& context) { return function(in.at(0), options, context); };
+}
+
+Call join_call(const Inputs& in, Settings& settings) {
+  JoinOptions options;
+  settings("keep_order", options.keep_order)("validate", options.validate);
+  return calling(join, in, options, settings);
+}
+
+Call asof_call(const Inputs& in, Settings& settings) {
+  AsofOptions options;
+  settings("time", options.time)("direction", options.direction)("tolerance", options.tolerance)(
+      "strict", options.strict);
+  return calling(asof, in, options, settings);
+}
+
+Call band_call(const Inputs& in, Settings& settings) {
+  BandOptions options;
+  settings("time", options.time)("before", options.before)("after", options.after)(
+      "keep_order", options.keep_order);
+  return calling(band, in, options, settings);
+}
+
+Call cross_group_call(const Inputs& in, Settings& settings) {
+  CrossGroupOptions options;
+  settings("sort_by", options.sort_by)("pairs", options.pairs)("hint", options.hint);
+  return calling(cross_group, in, options, settings);
+}
+
+Call udj_call(const Inputs& in, const UdjFunction& function, Settings& settings) {
+  UdjOptions options;
+  settings("sort_by", options.sort_by)("attributes", options.attributes).read_common(options);
+  return
+      [=](const Context& context) { return udj(in.at(0), in.at(1), function, options, context); };
+}
+
+Call plugin_call(const Inputs& in, Settings& settings) {
+  std::filesystem::path plugin;
+  std::string function;
+  settings("plugin", plugin)("function", function);
+  return udj_call(in, UdjFunction::load(plugin, function), settings);
+}
+
+/// For a Python function: each key's groups side by side, with their sizes in every row. On one
+/// thread a key's rows stay together.
+Call groups_call(const Inputs& in, Settings& settings) {
+  const auto side_by_side = UdjFunction::of([in](udf::Setup& setup) {
+    const std::array sizes = {setup.add<std::int64_t>("left"), setup.add<std::int64_t>("right")};
+    int copied = 0;
+    for (const int side : {0, 1}) {
+      for (const std::string& name : in.at(side).schema()->field_names())
+        setup.copy(std::to_string(copied++), (side == 0 ? setup.left : setup.right)[name]);
+    }
+    return [sizes](udf::Key, udf::Group left, udf::Group right, udf::Out& out) {
+      for (std::size_t row = 0; row < std::max(left.size(), right.size()); ++row) {
+        out.set(sizes[0], static_cast<std::int64_t>(left.size()));
+        out.set(sizes[1], static_cast<std::int64_t>(right.size()));
+        out.emit(row < left.size() ? row : udf::no_row, row < right.size() ? row : udf::no_row);
+      }
+    };
+  });
+  return [call = udj_call(in, side_by_side, settings)](Context context) {
+    context.threads = 1;
+    return call(context);
+  };
+}
+
+Call triangles_call(const Inputs& in, Settings& settings) {
+  graph::TriangleOptions options;
+  settings("directed", options.directed);
+  return calling(graph::triangles, in, options, settings);
+}
+
+Call clustering_call(const Inputs& in, Settings& settings) {
+  graph::ClusteringOptions options;
+  settings("global_", options.global);
+  return calling(graph::clustering, in, options, settings);
+}
+
+template <auto Score>
+Call similarity_call(const Inputs& in, Settings& settings) {
+  graph::SimilarityOptions options;
+  settings("min_score", options.min_score)("max_score", options.max_score)(
+      "mirror", options.mirror)("top_k", options.top_k);
+  return calling(Score, in, options, settings);
+}
+
+Call project_call(const Inputs& in, Settings& settings) {
+  graph::ProjectOptions options;
+  settings("side", options.side)("full", options.full);
+  std::optional<std::size_t> top;
+  std::optional<std::size_t> bottom;
+  settings("top_vertices", top)("bottom_vertices", bottom);
+  if (top) options.top_vertices = in.at(*top);
+  if (bottom) options.bottom_vertices = in.at(*bottom);
+  return calling(graph::project, in, options, settings);
+}
+
+Call sql_call(const Inputs& in, Settings& settings) {
+  SqlOptions options;
+  std::string script;
+  std::vector<std::string> names;
+  std::map<std::string, std::filesystem::path> paths;
+  settings("script", script)("names", names)("paths", paths)("attributes", options.attributes);
+  settings("time", options.time)("grace", options.grace)("drop_late", options.drop_late)
+      .read_common(options);
+  for (std::size_t i = 0; i < names.size(); ++i) options.tables.emplace(names[i], in.at(i));
+  options.tables.insert(paths.begin(), paths.end());
+  return [=](const Context& context) {
+    SqlOptions own = options;
+    own.read = {.temp_dir = context.temp_dir, .notice = context.notice};
+    return sql(script, own, context);
+  };
+}
+
+Call scan_call(const Inputs& in, Settings& /*settings*/) {
+  return [=](const Context& context) { return scan(in.at(0), context); };
+}
+
+}  // namespace
+
+Call call_for(const std::string& name, const std::vector<Input>& inputs, Settings& settings) {
+  static const std::map<std::string, Call (*)(const Inputs&, Settings&)> calls = {
+      {"join", join_call},
+      {"asof", asof_call},
+      {"band", band_call},
+      {"cross_group", cross_group_call},
+      {"plugin", plugin_call},
+      {"groups", groups_call},
+      {"triangles", triangles_call},
+      {"clustering", clustering_call},
+      {"jaccard", similarity_call<graph::jaccard>},
+      {"adamic_adar", similarity_call<graph::adamic_adar>},
+      {"project", project_call},
+      {"sql", sql_call},
+      {"scan", scan_call}};
+  return calls.at(name)(inputs, settings);
+}
+
+}  // namespace tenon::python

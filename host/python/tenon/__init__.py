@@ -1,0 +1,49 @@
+"""Joins of anything that speaks Arrow's PyCapsule interface, on the GPU or the CPU."""
+
+from tenon import graph
+from tenon._errors import (
+    CancelledError,
+    DataError,
+    DeviceError,
+    Error,
+    FileError,
+    LimitError,
+    Notice,
+    WrongCallError,
+)
+from tenon._inputs import File, Table, open
+from tenon._machine import Devices, Gpu, devices, include_dir
+from tenon._native import version as __version__
+from tenon._operators import asof, band, cross_group, join, scan, sql
+from tenon._rows import Rows, Stats
+from tenon._udj import Plugin, udj
+
+__all__ = [
+    "CancelledError",
+    "DataError",
+    "DeviceError",
+    "Devices",
+    "Error",
+    "File",
+    "FileError",
+    "Gpu",
+    "LimitError",
+    "Notice",
+    "Plugin",
+    "Rows",
+    "Stats",
+    "Table",
+    "WrongCallError",
+    "__version__",
+    "asof",
+    "band",
+    "cross_group",
+    "devices",
+    "graph",
+    "include_dir",
+    "join",
+    "open",
+    "scan",
+    "sql",
+    "udj",
+]

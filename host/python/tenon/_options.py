@@ -1,0 +1,80 @@
+"""The options that several operators share, and their spellings."""
+
+import os
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+from typing import Any, Literal, TypeAlias, TypedDict, TypeVar
+
+from tenon._errors import WrongCallError
+
+Item = TypeVar("Item")
+Path: TypeAlias = str | os.PathLike[str]
+How: TypeAlias = Literal["inner", "left", "right", "full", "semi", "anti"]
+Direction: TypeAlias = Literal["backward", "forward", "nearest"]
+Pairing: TypeAlias = Literal["distinct", "ordered", "all"]
+Names: TypeAlias = str | Iterable[str]
+ColumnPairs: TypeAlias = str | Iterable[str | tuple[str, str]] | Mapping[str, str]
+"""Columns of both sides: a name, a list of names or `(left, right)`, or `{left: right}`."""
+Distance: TypeAlias = int | float | timedelta | str
+"""A number for numeric times, and otherwise a timedelta or text such as "1h30m"."""
+
+
+class Running(TypedDict, total=False):
+    device: Literal["auto", "cpu", "gpu"]
+    threads: int
+    memory_limit: int | str
+    temp_dir: Path
+
+
+class Result(Running, total=False):
+    select: Names | Mapping[str, str]
+    """A mapping is `{new: old}`."""
+    limit: int
+    max_rows: int
+
+
+class Keyed(Result, total=False):
+    nulls_equal: bool
+    keys_as_text: bool
+
+
+class Joined(Keyed, total=False):
+    suffix: str
+
+
+def names_of(given: str | Iterable[Item]) -> list[Item | str]:
+    if isinstance(given, Mapping) or not isinstance(given, Iterable):
+        raise WrongCallError(f"a column's name or a list of them is needed, not {given!r}")
+    return [given] if isinstance(given, str) else list(given)
+
+
+def pairs_of(given: ColumnPairs) -> list[tuple[str, str]]:
+    if isinstance(given, Mapping):
+        return list(given.items())
+    return [(one, one) if isinstance(one, str) else one for one in names_of(given)]
+
+
+def pair_of(given: str | Mapping[str, str]) -> tuple[str, str]:
+    pairs = pairs_of(given)
+    if len(pairs) != 1:
+        raise WrongCallError("time takes one column, or {left: right}")
+    return pairs[0]
+
+
+def spelt(distance: Distance | None) -> str | None:
+    if not isinstance(distance, timedelta):
+        return None if distance is None else str(distance)
+    beyond = getattr(distance, "nanoseconds", 0)  # pandas has them
+    return f"{distance // timedelta(microseconds=1) * 1000 + beyond}ns"
+
+
+def settings_of(options: Mapping[str, Any], **own: object) -> dict[str, Any]:
+    """As the native module reads them."""
+    if clashes := own.keys() & options.keys():
+        raise WrongCallError(f"there is no option {clashes.pop()!r}")
+    settings = {**options, **own}
+    if settings.get("select") is not None:
+        settings["select"] = pairs_of(settings["select"])
+    if settings.get("memory_limit") is not None:
+        settings["memory_limit"] = str(settings["memory_limit"])
+    return settings

@@ -1,0 +1,138 @@
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from tenon import _native
+from tenon._errors import decoded
+from tenon._inputs import ArrowStream, Table, input_of
+from tenon._options import Path
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+    import pyarrow as pa
+
+
+class Stats(NamedTuple):
+    device: str
+    threads: int
+    rows: int
+    spilled_bytes: int
+    steps: dict[str, tuple[int, float]]
+    """Each one's rows, and its seconds summed over the threads."""
+
+
+class Rows:
+    """An operator's result. The call is checked; the work is done when rows are asked for.
+
+    Handing it to Arrow, Polars, pandas or DuckDB collects the rows, once. `count`, `batches` and
+    `write` hold few at a time, and each runs the operator anew.
+    """
+
+    def __init__(self, start: Callable[[], _native.Run]) -> None:
+        self._start = start
+        self._lock = threading.RLock()
+        self._latest = start()
+        self._is_unread = True
+        self._table: _native.Table | None = None
+
+    def _unread(self) -> _native.Run:
+        with self._lock:
+            if not self._is_unread:
+                self._latest = self._start()
+            self._is_unread = False
+            return self._latest
+
+    def _reading(self) -> _native.Run:
+        if self._table is None:
+            return self._unread()
+        return _native.Run("scan", [self._table.as_input()], {})
+
+    def _collected(self) -> _native.Table:
+        with self._lock:
+            if self._table is None:
+                self._table = self._unread().collect()
+            return self._table
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._collected().__arrow_c_stream__()
+
+    def __arrow_c_schema__(self) -> object:
+        return self._latest.schema()
+
+    def __len__(self) -> int:
+        return len(self._collected())
+
+    def __repr__(self) -> str:
+        return f"<tenon.Rows of {self.columns}>"
+
+    @property
+    def columns(self) -> list[str]:
+        return self._latest.names()
+
+    def count(self) -> int:
+        """The number of rows. A join need not make them."""
+        return self._reading().count()
+
+    def batches(self) -> Iterator[ArrowStream]:
+        run = self._reading()
+        while (batch := run.next()) is not None:
+            yield batch
+
+    def write(
+        self,
+        path: Path,
+        *,
+        format: Literal["parquet", "csv", "tsv", "jsonl", "arrow"] | None = None,
+        compression: str | None = None,
+        row_group_size: int | None = None,
+        part_rows: int | None = None,
+        spreadsheet: bool = False,
+    ) -> None:
+        """A file or a folder, which appears whole or not at all."""
+        settings = {
+            "format": format,
+            "compression": compression,
+            "row_group_size": row_group_size,
+            "part_rows": part_rows,
+            "spreadsheet": spreadsheet,
+        }
+        self._reading().write(path, settings)
+
+    def explain(self) -> str:
+        with self._lock:
+            return decoded((self._latest if self._is_unread else self._start()).explain())
+
+    def stats(self) -> Stats:
+        """Of the operator's latest run."""
+        return Stats(**self._latest.stats())
+
+    def to_arrow(self) -> pa.Table:
+        import pyarrow as pa
+
+        return pa.table(self._collected())
+
+    def to_reader(self) -> pa.RecordBatchReader:
+        """`batches`, as a pyarrow reader."""
+        import pyarrow as pa
+
+        batches = (batch for one in self.batches() for batch in pa.table(one).to_batches())
+        return pa.RecordBatchReader.from_batches(pa.schema(self), batches)
+
+    def to_polars(self) -> pl.DataFrame:
+        import polars as pl
+
+        return pl.DataFrame(self._collected())
+
+    def to_pandas(self) -> pd.DataFrame:
+        return self.to_arrow().to_pandas()
+
+
+def rows_of(name: str, tables: list[Table], settings: dict[str, Any], edges: bool = False) -> Rows:
+    # A reader that is on both sides must be one input.
+    opened = {id(table): table for table in tables}
+    inputs = {key: input_of(table, edges) for key, table in opened.items()}
+    listed = [inputs[id(table)] for table in tables]
+    return Rows(lambda: _native.Run(name, listed, settings))

@@ -1,0 +1,140 @@
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack
+
+from tenon import _native
+from tenon._errors import DataError, WrongCallError
+from tenon._inputs import Table, input_of
+from tenon._options import ColumnPairs, Keyed, Path, pairs_of, settings_of
+from tenon._rows import Rows, rows_of
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Key: TypeAlias = tuple[Any, ...]
+Function: TypeAlias = "Callable[[Key, pa.Table, pa.Table], object]"
+
+
+class Plugin(NamedTuple):
+    """A function of a shared library, and the settings that it reads."""
+
+    path: Path
+    name: str
+    attributes: Mapping[str, str] | None = None
+
+
+def udj(
+    left: Table,
+    right: Table,
+    function: Plugin | Function,
+    on: ColumnPairs,
+    *,
+    sort_by: ColumnPairs = (),
+    schema: pa.Schema | None = None,
+    **options: Unpack[Keyed],
+) -> Rows:
+    """Calls `function` once for every key on either side.
+
+    A Python function takes the key and both groups, as pyarrow tables. It returns None, a list of
+    dicts, or what `pyarrow.table` takes. It runs in this call, on this thread. `schema` is that of
+    its rows; by default one that holds them all.
+    """
+    settings = settings_of(options, on=pairs_of(on), sort_by=pairs_of(sort_by))
+    if isinstance(function, Plugin):
+        if schema is not None:
+            raise WrongCallError("a plugin declares its own columns. Leave out schema")
+        settings |= {
+            "plugin": function.path,
+            "function": function.name,
+            "attributes": dict(function.attributes or {}),
+        }
+        return rows_of("plugin", [left, right], settings)
+    if not callable(function):
+        raise WrongCallError(f"the function is a tenon.Plugin or a callable, not {function!r}")
+    of_result: dict[str, Any] = {
+        name: settings.pop(name) for name in ("select", "limit", "max_rows") if name in settings
+    }
+    first = input_of(left)
+    inputs = [first, first if right is left else input_of(right)]
+    results = _results(function, _groups(inputs, settings), schema)
+    tables = [input_of(results)]
+    own: dict[str, Any] = {"script": "SELECT * FROM result", "names": ["result"], **of_result}
+    return Rows(lambda: _native.Run("sql", tables, own))
+
+
+def _groups(
+    inputs: list[_native.Input], settings: dict[str, Any]
+) -> Iterator[tuple[Key, pa.Table, pa.Table]]:
+    """Cuts up rows that have the two groups' sizes, a left row and a right row."""
+    import pyarrow as pa
+
+    names = [one.names() for one in inputs]
+    starts = [2, 2 + len(names[0])]
+    waiting: list[pa.Table] = []
+    for batch in Rows(lambda: _native.Run("groups", inputs, settings)).batches():
+        waiting.append(pa.table(batch))
+        if sum(map(len, waiting)) < max(waiting[0][side][0].as_py() for side in (0, 1)):
+            continue
+        rows = pa.concat_tables(waiting)
+        sides = [
+            rows.select(range(start, start + len(own))).rename_columns(own)
+            for start, own in zip(starts, names, strict=True)
+        ]
+        keys = [[sides[side][pair[side]] for pair in settings["on"]] for side in (0, 1)]
+        first = 0
+        while first < len(rows):
+            sizes = [rows[side][first].as_py() for side in (0, 1)]
+            if first + max(sizes) > len(rows):
+                break
+            key = tuple(column[first].as_py() for column in keys[0 if sizes[0] else 1])
+            yield key, sides[0].slice(first, sizes[0]), sides[1].slice(first, sizes[1])
+            first += max(sizes)
+        waiting = [rows.slice(first)] if first < len(rows) else []
+
+
+def _results(
+    function: Function, groups: Iterator[tuple[Key, pa.Table, pa.Table]], schema: pa.Schema | None
+) -> pa.Table:
+
+    blocks: list[pa.Table] = []
+    latest: list[pa.Table] = [] if schema is None else [schema.empty_table()]
+    for key, left, right in groups:
+        try:
+            if (rows := _as_table(function(key, left, right), schema)) is not None:
+                latest.append(rows)
+        except Exception as error:
+            error.add_note(f"in the user-defined join of the key {key!r}")
+            raise
+        # A table takes far more memory than a small group's rows do.
+        if len(latest) == 1024:
+            blocks.append(_together(latest).combine_chunks())
+            latest.clear()
+    if not blocks and not latest:
+        raise WrongCallError("the function gave no rows, so their columns are unknown. Give schema")
+    return _together(blocks + latest)
+
+
+def _as_table(given: object, schema: pa.Schema | None) -> pa.Table | None:
+    import pyarrow as pa
+
+    if given is None or (isinstance(given, list) and not given):
+        return None
+    # An array takes its fields from all the dicts, where a table would take them from the first.
+    rows = (
+        pa.Table.from_struct_array(pa.array(given)) if isinstance(given, list) else pa.table(given)
+    )
+    if schema is None:
+        return rows
+    if sorted(rows.column_names) != sorted(schema.names):
+        raise DataError(f"the function gave the columns {rows.column_names}, not {schema.names}")
+    return rows.select(schema.names).cast(schema)
+
+
+def _together(tables: list[pa.Table]) -> pa.Table:
+    import pyarrow as pa
+
+    try:
+        return pa.concat_tables(tables, promote_options="permissive")
+    except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+        raise DataError(f"the function's rows have no common schema: {error}") from error

@@ -1,0 +1,221 @@
+from collections.abc import Mapping
+from typing import Any, Literal, Unpack
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sf
+
+import tenon
+from tenon._options import (
+    ColumnPairs,
+    Direction,
+    Distance,
+    How,
+    Names,
+    Pairing,
+    Running,
+    names_of,
+    pairs_of,
+)
+from tenon._udj import Function
+from tenon.spark import _hot_keys as hot
+from tenon.spark._shuffle import CELL, Operator, Side, bucketed, planned, shuffled
+
+TASK_ROWS = 5_000_000
+
+
+class Options(Running, total=False):
+    nulls_equal: bool
+    partitions: int
+    """By default Spark's choice."""
+
+
+class _Call:
+    """What the operators do alike: check a call, and then bucket and shuffle its frames."""
+
+    def __init__(self, frames: list[DataFrame], options: Mapping[str, Any]) -> None:
+        if unknown := options.keys() - Options.__annotations__.keys():
+            raise tenon.WrongCallError(f"there is no option {unknown.pop()!r} on Spark")
+        self.sides = [Side.of(frame) for frame in frames]
+        self.options = dict(options)
+        self.partitions = self.options.pop("partitions", None)
+
+    def bucket(self, keys: list[tuple[str, ...]], operator: Operator) -> None:
+        planned(self.sides, lambda tables, running: operator(tables, self.options | running))
+        self.sides = bucketed(self.sides, keys)
+
+    def number(self, *indices: int) -> None:
+        for index in indices:
+            self.sides[index] = self.sides[index].numbered()
+
+    def run(self, operator: Operator) -> DataFrame:
+        return shuffled(self.sides, operator, self.partitions, self.options)
+
+
+def _require_task_rows(task_rows: int | None) -> None:
+    if task_rows is not None and task_rows < 1:
+        raise tenon.WrongCallError("task_rows is at least 1, or None")
+
+
+def join(
+    left: DataFrame,
+    right: DataFrame,
+    on: ColumnPairs,
+    *,
+    how: How = "inner",
+    suffix: str = "_right",
+    task_rows: int | None = TASK_ROWS,
+    **options: Unpack[Options],
+) -> DataFrame:
+    """As `tenon.join`. A key that would give a task more than `task_rows` is split.
+
+    Looking for such keys samples both frames, in this call. None leaves that out.
+    """
+    _require_task_rows(task_rows)
+    keys = pairs_of(on)
+
+    def joining(own_keys: list[tuple[str, str]]) -> Operator:
+        return lambda tables, running: tenon.join(
+            tables[0], tables[1], own_keys, how=how, suffix=suffix, **running
+        )
+
+    call = _Call([left, right], options)
+    call.bucket([*keys], joining(keys))
+    left_only = how in ("semi", "anti")
+    cut = hot.JoinCut.of(call.sides, task_rows, left_only) if task_rows else None
+    if cut is None or not any(cut.cells):
+        return call.run(joining(keys))
+
+    kept = [how in ("left", "full"), how in ("right", "full")]
+    call.sides = [
+        cut.apply(side, i, [key[i] for key in keys], kept) for i, side in enumerate(call.sides)
+    ]
+    rows = call.run(joining([*keys, (CELL, CELL)]))
+    if not left_only:
+        rows = rows.where(hot.is_result(*map(sf.col, hot.JOIN_MARKS)))
+    return rows.drop(CELL, *hot.JOIN_MARKS)
+
+
+def asof(
+    left: DataFrame,
+    right: DataFrame,
+    *,
+    time: str | Mapping[str, str],
+    on: ColumnPairs = (),
+    direction: Direction = "backward",
+    tolerance: Distance | None = None,
+    strict: bool = False,
+    how: Literal["left", "inner"] = "left",
+    suffix: str = "_right",
+    **options: Unpack[Options],
+) -> DataFrame:
+    """As `tenon.asof`, in no order."""
+    keys = pairs_of(on)
+
+    def operator(tables: list[pa.Table], running: dict[str, Any]) -> tenon.Rows:
+        return tenon.asof(
+            tables[0],
+            tables[1],
+            time=time,
+            on=keys,
+            direction=direction,
+            tolerance=tolerance,
+            strict=strict,
+            how=how,
+            suffix=suffix,
+            **running,
+        )
+
+    call = _Call([left, right], options)
+    call.bucket([*keys], operator)
+    call.number(1)
+    return call.run(operator)
+
+
+def band(
+    left: DataFrame,
+    right: DataFrame,
+    *,
+    time: str | Mapping[str, str],
+    on: ColumnPairs = (),
+    window: Distance | None = None,
+    before: Distance | None = None,
+    after: Distance | None = None,
+    how: How = "inner",
+    suffix: str = "_right",
+    **options: Unpack[Options],
+) -> DataFrame:
+    """As `tenon.band`."""
+    keys = pairs_of(on)
+
+    def operator(tables: list[pa.Table], running: dict[str, Any]) -> tenon.Rows:
+        return tenon.band(
+            tables[0],
+            tables[1],
+            time=time,
+            on=keys,
+            window=window,
+            before=before,
+            after=after,
+            how=how,
+            suffix=suffix,
+            **running,
+        )
+
+    call = _Call([left, right], options)
+    call.bucket([*keys], operator)
+    return call.run(operator)
+
+
+def cross_group(
+    frame: DataFrame,
+    on: Names,
+    *,
+    sort_by: Names = (),
+    pairs: Pairing = "distinct",
+    task_rows: int | None = TASK_ROWS,
+    **options: Unpack[Options],
+) -> DataFrame:
+    """As `tenon.cross_group`. `task_rows` is as for `join`."""
+    _require_task_rows(task_rows)
+    keys, order = names_of(on), names_of(sort_by)
+
+    def pairing(own_keys: list[str]) -> Operator:
+        return lambda tables, running: tenon.cross_group(
+            tables[0], own_keys, sort_by=order, pairs=pairs, **running
+        )
+
+    call = _Call([frame], options)
+    call.bucket([(key,) for key in keys], pairing(keys))
+    blocks = hot.blocks_for(call.sides[0], task_rows) if task_rows else {}
+    call.number(0)
+    if not blocks:
+        return call.run(pairing(keys))
+    call.sides = [hot.in_blocks(call.sides[0], blocks)]
+    marks = [f"{hot.MARK}_a", f"{hot.MARK}_b"]
+    rows = call.run(pairing([*keys, CELL]))
+    return rows.where(hot.is_own_pair(*map(sf.col, [CELL, *marks]))).drop(CELL, *marks)
+
+
+def udj(
+    left: DataFrame,
+    right: DataFrame,
+    function: tenon.Plugin | Function,
+    on: ColumnPairs,
+    *,
+    sort_by: ColumnPairs = (),
+    schema: pa.Schema | None = None,
+    **options: Unpack[Options],
+) -> DataFrame:
+    """As `tenon.udj`. A Python function needs `schema`, and every executor the plugin."""
+    keys, order = pairs_of(on), pairs_of(sort_by)
+
+    def operator(tables: list[pa.Table], running: dict[str, Any]) -> tenon.Rows:
+        return tenon.udj(
+            tables[0], tables[1], function, keys, sort_by=order, schema=schema, **running
+        )
+
+    call = _Call([left, right], options)
+    call.bucket([*keys], operator)
+    call.number(0, 1)
+    return call.run(operator)

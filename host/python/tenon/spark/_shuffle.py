@@ -1,0 +1,134 @@
+"""Brings rows with equal keys to one task, and has tenon run there.
+
+Both sides go through one shuffle, as one frame. Unlike a cogroup, that needs no sort, and a task's
+result streams back.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark import TaskContext
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as sf
+from pyspark.sql import types as st
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
+
+from tenon._rows import Rows
+
+BUCKET = "_tenon_bucket"
+CELL = "_tenon_cell"
+"""Which part of a hot key a row goes to. As one more key, it keeps parts apart within a task."""
+ORDER = "_tenon_order"
+
+Operator = Callable[[list[pa.Table], dict[str, Any]], Rows]
+
+
+@dataclass(frozen=True)
+class Side:
+    """A frame whose own columns are called by their places, as Spark misreads some names."""
+
+    frame: DataFrame
+    names: list[str]
+
+    @staticmethod
+    def of(frame: DataFrame) -> "Side":
+        return Side(frame.toDF(*(f"c{i}" for i in range(len(frame.columns)))), frame.columns)
+
+    def field(self, name: str) -> st.StructField:
+        return self.frame.schema[self.names.index(name)]
+
+    def with_columns(self, columns: Mapping[str, Column]) -> "Side":
+        return Side(self.frame.withColumns(dict(columns)), self.names)
+
+    def numbered(self) -> "Side":
+        """Its rows reach tenon in the frame's order."""
+        return self.with_columns({ORDER: sf.monotonically_increasing_id()})
+
+    def schema(self) -> pa.Schema:
+        """As tenon sees it: under the real names, and with any columns that were added."""
+        given = to_arrow_schema(self.frame.drop(BUCKET, ORDER).schema)
+        names = self.names + given.names[len(self.names) :]
+        return pa.schema(zip(names, given.types, strict=True))
+
+
+def _hashable(key: st.StructField, types: list[st.DataType]) -> Column:
+    """Values that tenon takes for equal become the same."""
+    column = sf.col(key.name)
+    if all(isinstance(one, st.IntegralType) for one in types):
+        return column.cast("long")
+    if isinstance(key.dataType, st.NumericType):
+        # Spark's hash has one NaN.
+        return sf.when(column == 0, 0.0).otherwise(column.cast("double"))
+    return column.cast("binary") if isinstance(key.dataType, st.StringType) else column
+
+
+def bucketed(sides: list[Side], keys: list[tuple[str, ...]]) -> list[Side]:
+    """`keys` have a name for each side."""
+    fields = [[side.field(name) for side, name in zip(sides, key, strict=True)] for key in keys]
+    result = []
+    for i, side in enumerate(sides):
+        parts = [_hashable(key[i], [one.dataType for one in key]) for key in fields]
+        result.append(side.with_columns({BUCKET: sf.xxhash64(sf.lit(0), *parts)}))
+    return result
+
+
+def task_options(task: TaskContext) -> dict[str, Any]:
+    """The task's cores, and its GPU if it has one."""
+    gpu = task.resources().get("gpu")
+    if gpu and gpu.addresses:
+        os.environ["CUDA_VISIBLE_DEVICES"] = gpu.addresses[0]  # read as CUDA starts
+    return {"threads": task.cpus(), "device": "gpu" if gpu and gpu.addresses else "cpu"}
+
+
+def planned(sides: list[Side], operator: Operator) -> pa.Schema:
+    """The result's columns. A wrong call fails here, on the driver."""
+    return pa.schema(operator([side.schema().empty_table() for side in sides], {"device": "cpu"}))
+
+
+def _stacked(sides: list[Side]) -> DataFrame:
+    frames = []
+    for i, side in enumerate(sides):
+        spread = [BUCKET, CELL] if CELL in side.frame.columns else [BUCKET]
+        own = [sf.col(name).alias(f"{i}_{name}") for name in side.frame.columns if name != BUCKET]
+        frames.append(side.frame.select(*spread, sf.lit(i).cast("byte").alias("side"), *own))
+    return reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), frames)
+
+
+def _unstacked(batches: Iterator[pa.RecordBatch], schemas: list[pa.Schema]) -> list[pa.Table]:
+    parts: list[list[pa.RecordBatch]] = [[] for _ in schemas]
+    for batch in batches:
+        for i, part in enumerate(parts):
+            own = batch.select([name for name in batch.schema.names if name.startswith(f"{i}_")])
+            part.append(own.filter(pc.equal(batch["side"], i)))
+    tables = []
+    for i, (part, schema) in enumerate(zip(parts, schemas, strict=True)):
+        table = pa.Table.from_batches(part) if part else schema.empty_table()
+        if (order := f"{i}_{ORDER}") in table.column_names:
+            table = table.sort_by(order).drop_columns(order)
+        tables.append(table.rename_columns(schema.names).cast(schema))
+    return tables
+
+
+def shuffled(
+    sides: list[Side], operator: Operator, partitions: int | None, options: Mapping[str, Any]
+) -> DataFrame:
+    """The operator's rows for every partition of bucketed sides."""
+    schemas = [side.schema() for side in sides]
+    result = pa.schema(field.with_nullable(True) for field in planned(sides, operator))
+    in_spark = from_arrow_schema(result, prefer_timestamp_ntz=True)
+    for_spark = to_arrow_schema(in_spark)
+
+    def run(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        running = task_options(TaskContext.get()) | dict(options)
+        for batch in operator(_unstacked(batches, schemas), running).batches():
+            yield from pa.table(batch).cast(for_spark).to_batches()
+
+    rows = _stacked(sides)
+    spread = [name for name in (BUCKET, CELL) if name in rows.columns]
+    rows = rows.repartition(partitions, *spread) if partitions else rows.repartition(*spread)
+    return rows.drop(*spread).mapInArrow(run, in_spark)

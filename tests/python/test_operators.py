@@ -1,0 +1,165 @@
+"""Each operator, on Polars' and pandas' own frames, against their own joins."""
+
+import datetime
+import itertools
+import math
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from polars.testing import assert_frame_equal
+
+import tenon
+
+EXAMPLES = Path(tenon.__file__).parents[2] / "examples/libtenon_examples.so"
+
+
+def frame(name, rows=400):
+    rng = np.random.default_rng(ord(name))
+    keys = [None if key == 0 else int(key) for key in rng.integers(0, 30, rows)]
+    return pl.DataFrame(
+        {
+            "k": keys,
+            "s": [
+                key and f"a key that is longer than a view's twelve bytes, {key}" for key in keys
+            ],
+            "t": rng.choice(10**6, rows, replace=False).astype("datetime64[ms]"),
+            name: np.arange(rows),
+        }
+    )
+
+
+L, R = frame("l"), frame("r")
+
+
+def assert_same(rows, wanted):
+    assert_frame_equal(rows.to_polars().select(wanted.columns), wanted, check_row_order=False)
+
+
+@pytest.mark.parametrize("device", ["cpu", "gpu"])
+@pytest.mark.parametrize("how", ["inner", "left", "right", "full", "semi", "anti"])
+def test_join_agrees_with_polars(how, device):
+    for on in "k", ["s", "k"]:
+        assert_same(tenon.join(L, R, on, how=how, device=device), L.join(R, on, how, coalesce=True))
+
+
+@pytest.mark.parametrize("how", ["inner", "left", "right", "full"])
+def test_join_agrees_with_pandas(how):
+    left, right = L.select("s", "l").to_pandas(), R.select(other="s", r="r").to_pandas()
+    got = tenon.join(left, right, {"s": "other"}, how=how, nulls_equal=True).to_pandas()
+    wanted = left.merge(right, how.replace("full", "outer"), left_on="s", right_on="other")
+    pd.testing.assert_frame_equal(
+        *(rows.sort_values(["l", "r"], ignore_index=True) for rows in (got, wanted))
+    )
+
+
+@pytest.mark.parametrize("direction", ["backward", "forward", "nearest"])
+def test_asof_agrees_with_pandas_and_polars(direction):
+    left, right = (one.drop_nulls().drop("s").sort("t") for one in (L, R))
+    tolerance = datetime.timedelta(seconds=20)
+    options = {"time": "t", "on": "k", "direction": direction, "select": ["k", "t", "l", "r"]}
+    wanted = left.join_asof(
+        right, on="t", by="k", strategy=direction, tolerance=tolerance, check_sortedness=False
+    )
+    assert_frame_equal(tenon.asof(left, right, tolerance="20s", **options).to_polars(), wanted)
+
+    left, right = left.to_pandas(), right.to_pandas()
+    wanted = pd.merge_asof(left, right, on="t", by="k", direction=direction, tolerance=tolerance)
+    got = tenon.asof(left, right, tolerance=pd.Timedelta(tolerance), **options)
+    pd.testing.assert_frame_equal(got.to_pandas(), wanted)
+
+
+def test_band_and_cross_group_agree_with_polars():
+    gap = pl.col("t_right") - pl.col("t")
+    wanted = L.join(R, "k").filter(
+        gap.is_between(datetime.timedelta(0, -5), datetime.timedelta(0, 60))
+    )
+    assert_same(tenon.band(L, R, on="k", time="t", before="5s", after="1m"), wanted)
+    pairs = (
+        L.join(L, "k").filter(pl.col("t") < pl.col("t_right")).select("k", l_a="l", l_b="l_right")
+    )
+    assert_same(tenon.cross_group(L, "k", sort_by="t"), pairs)
+
+
+def test_sql_reads_frames_files_and_results(tmp_path):
+    tenon.scan(R).write(tmp_path / "r.parquet")
+    tables = {
+        "l": L.to_pandas(),
+        "r": tmp_path / "r.parquet",
+        "seen": tenon.join(L, R, "k", how="semi"),
+    }
+    query = "SELECT l.s, sum(r.r) AS r FROM l JOIN r USING (s) JOIN seen ON seen.l = l.l GROUP BY 1"
+    assert_same(tenon.sql(query, tables), L.join(R, "s").group_by("s").agg(pl.sum("r")))
+
+
+def test_an_insert_is_done_once(tmp_path):
+    tables = {"l": L, "out": tmp_path / "out.parquet"}
+    rows = tenon.sql("INSERT INTO out SELECT l FROM l; SELECT * FROM out", tables)
+    assert [rows.count(), rows.count(), len(rows), tenon.scan(tables["out"]).count()] == [400] * 4
+
+
+def test_graphs(tmp_path):
+    (tmp_path / "edges.txt").write_text("1 2\n2 3\n1 3\n3 4\n4 4\n")
+    with pytest.warns(tenon.Notice, match="1 loop"):
+        assert tenon.graph.triangles(tmp_path / "edges.txt").to_polars().rows() == [(1, 2, 3)]
+    edges = pl.DataFrame({"weight": [1.0] * 4, "a": [1, 2, 1, 3], "b": [2, 3, 3, 4]})
+    ends = {"source": "a", "target": "b"}
+    assert tenon.graph.clustering(edges, global_=True, **ends).to_polars().rows() == [(5, 1, 0.6)]
+    best = tenon.graph.jaccard(edges, min_score=0.5, select=["a", "b"], **ends)
+    assert sorted(best.to_polars().rows()) == [(1, 4), (2, 4)]
+    scores = tenon.graph.adamic_adar(edges, top_k=1, **ends).to_polars()
+    assert scores["score"].max() == pytest.approx(1 / math.log(2))
+    names = pa.table({"id": [3], "name": ["three"]})
+    both = tenon.graph.project(
+        edges, full=True, bottom_vertices=names, select=["a", "b", "via_name"], **ends
+    )
+    assert sorted(both.to_polars().rows()) == [(1, 2, "three"), (2, 1, "three")]
+
+
+def test_a_plugin():
+    paid = pl.DataFrame({"user": [1, 1], "at": [90, 10], "card": ["late", "early"]})
+    seen = pl.DataFrame({"user": [1, 2], "at": [20, 5], "page": ["a", "b"]})
+    rows = tenon.udj(paid, seen, tenon.Plugin(EXAMPLES, "nearest_payment"), "user", sort_by="at")
+    assert sorted(rows.to_polars().rows()) == [(1, 20, "a, pay early"), (2, 5, "b")]
+
+
+def test_a_python_function_sees_each_key_once_whole_and_sorted():
+    """One key is larger than a batch."""
+    left = pl.concat([L, pl.concat([L] * 100).with_columns(k=pl.lit(7, pl.Int64))])
+
+    def summary(key, left, right):
+        assert left.column_names == L.columns
+        return [{"k": key[0], "l": left["t"].to_pylist(), "r": right["t"].to_pylist()}]
+
+    def times(rows, key):
+        return sorted(rows.filter(pl.col("k").eq_missing(key))["t"])
+
+    got = tenon.udj(left, R, summary, "k", sort_by="t", nulls_equal=True).to_polars().rows()
+    keys = [None, *range(1, 30)]
+    assert sorted(got, key=lambda row: row[0] or 0) == [
+        (k, times(left, k), times(R, k)) for k in keys
+    ]
+
+
+def test_what_a_python_function_may_give_and_raise():
+    shapes = itertools.cycle([None, [], [{"n": None}], {"n": [1]}, pl.DataFrame({"n": [0.5]})])
+    got = tenon.udj(L.drop_nulls(), R.drop_nulls(), lambda *_: next(shapes), "k").to_polars()
+    assert (got["n"].sum(), got["n"].null_count()) == (6 + 2.5, 6)
+    schema = pa.schema({"n": pa.int8()})
+    assert pa.table(tenon.udj(L, R, lambda *_: None, "k", schema=schema)) == schema.empty_table()
+    with pytest.raises(tenon.DataError, match="gave the columns"):
+        tenon.udj(L, R, lambda *_: {"n": [1], "more": [2]}, "k", schema=schema)
+    with pytest.raises(ZeroDivisionError, match=r"the key \(7,\)"):
+        tenon.udj(L, R, lambda key, *_: {"n": [1 / (key != (7,))]}, "k")
+
+
+def test_duckdb_gives_and_takes_rows():
+    joined = tenon.join(
+        duckdb.sql("SELECT 1 AS k"), duckdb.sql("FROM range(3) t(k)"), "k", how="right"
+    )
+    assert duckdb.from_arrow(joined).aggregate("sum(k)").fetchall() == [(3,)]
+    assert duckdb.sql("SELECT count(*) FROM joined a, joined b").fetchall() == [(9,)]

@@ -1,0 +1,118 @@
+"""Memory, threads, signals and errors."""
+
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import tenon
+
+SMALL = pa.table({"k": [1, 2, 2], "v": ["x", "y", "z"]})
+# With itself, 10^12 pairs.
+ENDLESS = "SELECT sum(a.n + b.n) FROM t a, t b"
+MILLION = pa.table({"n": np.arange(10**6)})
+
+
+def test_rows_are_not_copied_on_the_way_in_or_out():
+    address = MILLION["n"].chunk(0).buffers()[1].address
+    kept = pa.table(tenon.join(MILLION, pa.table({"n": [5]}), "n", how="left", keep_order=True))
+    assert kept == MILLION
+    assert {chunk.buffers()[1].address for chunk in kept["n"].chunks} == {address}
+
+
+def test_rows_serve_many_readings_but_a_reader_serves_one(tmp_path):
+    rows = tenon.join(SMALL, SMALL.to_batches()[0], "k")
+    assert "inner join" in rows.explain()
+    assert rows.count() == rows.to_reader().read_all().num_rows == len(rows) == 5
+    assert (rows.stats().rows, rows.stats().device, rows.columns) == (
+        5,
+        "cpu",
+        ["k", "v", "v_right"],
+    )
+    rows.write(tmp_path / "out", format="csv")
+    opened = tenon.open(tmp_path / "out", delimiter=",", types=pa.schema({"k": pa.int8()}))
+    assert pa.schema(tenon.scan(opened)).field("k").type == pa.int8()
+
+    piped = tenon.scan(pa.RecordBatchReader.from_batches(SMALL.schema, iter(SMALL.to_batches())))
+    assert piped.count() == 3
+    with pytest.raises(tenon.WrongCallError, match="cannot be read again"):
+        piped.count()
+
+
+def test_a_result_larger_than_memory_comes_in_batches():
+    same = pa.table({"k": np.zeros(10**6, np.int8)})
+    rows = tenon.join(same, same, "k", memory_limit="256MB")
+    assert rows.count() == 10**12
+    assert 0 < len(pa.table(next(rows.batches()))) <= 2**15
+
+
+@pytest.mark.parametrize(
+    ("call", "kind", "words"),
+    [
+        (lambda: tenon.join(SMALL, SMALL, "kk"), tenon.WrongCallError, "Did you mean 'k'"),
+        (lambda: tenon.join(SMALL, SMALL, {"k": "v"}), tenon.WrongCallError, "cannot compare"),
+        (lambda: tenon.join(SMALL, SMALL, "k", how="outer"), tenon.WrongCallError, "inner|left"),
+        (lambda: tenon.join(SMALL, SMALL, "k", treads=1), tenon.WrongCallError, "mean 'threads'"),
+        (lambda: tenon.join(SMALL, SMALL, "k", limit=-1), tenon.WrongCallError, "cannot be -1"),
+        (lambda: tenon.join(SMALL, [1], "k"), tenon.WrongCallError, "list is neither"),
+        (lambda: tenon.band(SMALL, SMALL, time="k", window="2x"), tenon.WrongCallError, "units"),
+        (lambda: tenon.sql("SELECT nope"), tenon.WrongCallError, "line 1, column 8"),
+        (lambda: tenon.scan("no such file.csv"), tenon.FileError, "no such file.csv"),
+        (lambda: pa.table(tenon.join(SMALL, SMALL, "k", validate="1:1")), tenon.DataError, "k = 2"),
+        (lambda: len(tenon.join(SMALL, SMALL, "k", max_rows=4)), tenon.LimitError, "max-rows"),
+    ],
+)
+def test_errors_have_types(call, kind, words):
+    with pytest.raises(kind, match=words):
+        call()
+
+
+@pytest.mark.skipif(bool(tenon.devices().gpus), reason="there is one")
+def test_a_missing_device_is_an_error():
+    with pytest.raises(tenon.DeviceError):
+        tenon.join(SMALL, SMALL, "k", device="gpu").count()
+
+
+@pytest.mark.parametrize("read", [tenon.Rows.count, pa.table, lambda rows: next(rows.batches())])
+def test_other_threads_run_and_ctrl_c_stops_it(read):
+    """The signal comes from a Python thread, which could not run if the GIL were held."""
+    rows = tenon.sql(ENDLESS, {"t": MILLION})
+    threading.Timer(
+        0.2, signal.pthread_kill, [threading.main_thread().ident, signal.SIGINT]
+    ).start()
+    with pytest.raises(KeyboardInterrupt):
+        read(rows)
+    busy = time.process_time()
+    time.sleep(0.3)
+    assert time.process_time() - busy < 0.15
+
+
+def test_threads_may_share_inputs_and_rows():
+    rows = tenon.join(MILLION, MILLION, "n")
+    counts = []
+    threads = [threading.Thread(target=lambda: counts.append(rows.count())) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert counts == [10**6] * 4
+
+
+def test_it_needs_no_pyarrow_and_has_the_command(tmp_path):
+    (tmp_path / "a.csv").write_text("k\n1\n")
+    script = (
+        "import sys, tenon; print(len(tenon.join('a.csv', 'a.csv', 'k')), 'pyarrow' in sys.modules)"
+    )
+    for argv, wanted in (
+        (["-c", script], "1 False"),
+        (["-m", "tenon", "--version"], f"tenon {tenon.__version__}"),
+    ):
+        assert (
+            subprocess.check_output([sys.executable, *argv], cwd=tmp_path, text=True)
+            == wanted + "\n"
+        )
