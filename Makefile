@@ -24,7 +24,8 @@ test: full
 
 test-spark: full ## on a local cluster of two executors
 	@scripts/install-deps spark
-	scripts/python --spark -m pytest -q tests/spark
+	scripts/python --spark -m pytest -q tests/spark/test_spark.py
+	scripts/python --spark -m pytest -q -rs tests/spark/test_gpu_tasks.py # in a JVM of its own
 
 sanitize: ## the host tests under ASan and UBSan
 	@scripts/install-deps build test

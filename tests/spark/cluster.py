@@ -6,9 +6,9 @@ import sys
 from pyspark.sql import SparkSession
 
 
-def local_cluster(folder, **settings):
+def local_cluster(folder, python=sys.executable, settings=None):
     os.environ |= {
-        "PYSPARK_PYTHON": sys.executable,
+        "PYSPARK_PYTHON": python,
         "SPARK_LOCAL_IP": "127.0.0.1",
         "SPARK_WORKER_DIR": str(folder),
     }
@@ -25,6 +25,6 @@ def local_cluster(folder, **settings):
     }
     return (
         SparkSession.builder.master("local-cluster[2,1,1024]")
-        .config(map=usual | settings)
+        .config(map=usual | (settings or {}))
         .getOrCreate()
     )

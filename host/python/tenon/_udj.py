@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 Key: TypeAlias = tuple[Any, ...]
-Function: TypeAlias = "Callable[[Key, pa.Table, pa.Table], object]"
+Function: TypeAlias = Callable[[Key, "pa.Table", "pa.Table"], object]
 
 
 class Plugin(NamedTuple):

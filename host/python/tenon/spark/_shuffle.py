@@ -13,10 +13,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark import TaskContext
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as sf
 from pyspark.sql import types as st
-from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
+from pyspark.sql.pandas.types import from_arrow_schema
 
 from tenon._rows import Rows
 
@@ -26,6 +26,10 @@ CELL = "_tenon_cell"
 ORDER = "_tenon_order"
 
 Operator = Callable[[list[pa.Table], dict[str, Any]], Rows]
+
+
+def _in_arrow(schema: st.StructType, session: SparkSession) -> pa.Schema:
+    return session.createDataFrame([], schema).limit(0).toArrow().schema
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class Side:
 
     def schema(self) -> pa.Schema:
         """As tenon sees it: under the real names, and with any columns that were added."""
-        given = to_arrow_schema(self.frame.drop(BUCKET, ORDER).schema)
+        given = _in_arrow(self.frame.drop(BUCKET, ORDER).schema, self.frame.sparkSession)
         names = self.names + given.names[len(self.names) :]
         return pa.schema(zip(names, given.types, strict=True))
 
@@ -121,7 +125,7 @@ def shuffled(
     schemas = [side.schema() for side in sides]
     result = pa.schema(field.with_nullable(True) for field in planned(sides, operator))
     in_spark = from_arrow_schema(result, prefer_timestamp_ntz=True)
-    for_spark = to_arrow_schema(in_spark)
+    for_spark = _in_arrow(in_spark, sides[0].frame.sparkSession)
 
     def run(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         running = task_options(TaskContext.get()) | dict(options)
