@@ -35,7 +35,8 @@ Batches by_acero(const Batches& rows, const Exprs& keys, const std::vector<Measu
       {{"table_source",
         acero::TableSourceNodeOptions(unwrap(arrow::Table::FromRecordBatches(rows)))},
        {"aggregate", std::move(options)}});
-  Batches groups = unwrap(acero::DeclarationToBatches(plan, false));
+  // The default pool keeps tens of megabytes of the tables that Acero has outgrown.
+  Batches groups = unwrap(acero::DeclarationToBatches(plan, false, arrow::system_memory_pool()));
   const SchemaPtr schema = grouped_schema(keys, measures);
   for (BatchPtr& batch : groups) batch = narrowed(*batch, schema);
   if (groups.empty()) groups.push_back(unwrap(arrow::RecordBatch::MakeEmpty(schema)));
@@ -111,8 +112,9 @@ class Aggregation {
     if (aggregate_.keys.empty()) return 1;
     const Limits& limits = run_.limits();
     const Extent extent = partials.extent(all_columns(*partials.schema()));
+    // Acero holds a key several times over, in tables that grow by doubling.
     const std::int64_t share =
-        std::min(limits.piece_bytes / 2 / run_.workers().count(), limits.string_bytes);
+        std::min(limits.piece_bytes / 8 / run_.workers().count(), limits.string_bytes);
     return 1 + std::max(weight_of(extent) / (share + 1), extent.rows / (4 * limits.block_rows));
   }
 
@@ -176,6 +178,7 @@ std::vector<Measure> merging(std::vector<Measure> measures) {
 Phases aggregated(Phases input, const Aggregate& aggregate, Run& run) {
   Aggregation aggregation(aggregate, run);
   StorePtr partials = aggregation.reduce(std::move(input));
+  release_freed_memory();
   co_yield aggregation.merge(std::move(partials), 0);
 }
 

@@ -11,7 +11,9 @@ TypePtr bind_type(const Syntax& type) {
   return at(type.text, [&] { return type_named(lower_case(type.parts[0].value), sizes); });
 }
 
-bool is_moment_or_literal(const Expr& expr) { return is_timestamp(expr) || expr->value.is_scalar(); }
+bool is_moment_or_literal(const Expr& expr) {
+  return is_timestamp(expr) || expr->value.is_scalar();
+}
 
 }  // namespace
 
@@ -92,7 +94,8 @@ Expr Binder::bind_choice(const Syntax& syntax, const Names& names) {
 
 /// Where two values cannot be equal for their types, there are two ways out.
 Expr Binder::bind_operation(const std::string& name, Exprs operands) {
-  if (name != "=" || std::ranges::all_of(operands, is_moment_or_literal) || in_one_type(operands)) return operation(name, operands);
+  if (name != "=" || std::ranges::all_of(operands, is_moment_or_literal) || in_one_type(operands))
+    return operation(name, operands);
   // A column of a text file takes the other's type, and by preference becomes text.
   const int first = is_string(operands[0]) ? 1 : 0;
   for (const int side : {first, 1 - first}) {

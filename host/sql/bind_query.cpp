@@ -89,8 +89,10 @@ class Binder::Select {
         require_call(time && holds_all(plan_.columns, time),
                      "a window needs a stream, with its time");
         if (family_of(time) == Family::date) time = converted(time, type_named("timestamp", {}));
-if (family_of(time) == Family::null) time = converted(time, type_named(window->length.has_unit ? "timestamp" : "bigint", {}));
-require_call(window->length.has_unit ? is_timestamp(time) : family_of(time) == Family::integer,
+        if (family_of(time) == Family::null)
+          time = converted(time, type_named(window->length.has_unit ? "timestamp" : "bigint", {}));
+        require_call(
+            window->length.has_unit ? is_timestamp(time) : family_of(time) == Family::integer,
             "a window takes a unit over timestamps, and none over integers. The time is " +
                 time->type->ToString());
         return grouping_.add_window(*window, time);

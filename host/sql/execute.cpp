@@ -15,6 +15,7 @@ namespace {
 StorePtr stored(Phases rows, const SchemaPtr& schema, Intake intake, Run& run) {
   StorePtr store = store_for("a subquery", schema, run);
   pour(std::move(rows), *store, run, intake);
+  release_freed_memory();
   return store;
 }
 

@@ -38,8 +38,9 @@ class Sorter {
   Phases in_order(StorePtr rows) {
     const Limits& limits = run_.limits();
     const Extent extent = rows->extent(all_columns(*schema_));
+    // Half the memory, as the pool keeps much of what it gets back.
     const std::int64_t runs =
-        1 + std::max(weight_of(extent) / limits.piece_bytes, extent.rows / limits.build_rows);
+        1 + std::max(2 * weight_of(extent) / limits.piece_bytes, extent.rows / limits.build_rows);
     if (runs == 1 || extent.rows <= 2) {
       const BatchPtr all = combined(batches_in(*std::exchange(rows, nullptr)));
       const std::vector<Row> order = order_of(all);
@@ -150,6 +151,7 @@ std::vector<Row> sort_order(const BatchPtr& rows, const std::vector<SortKey>& ke
 Phases sorted(Phases input, SchemaPtr schema, const Sort& sort, Run& run) {
   Sorter sorter(std::move(schema), sort, run);
   StorePtr rows = sorter.collect(std::move(input));
+  release_freed_memory();
   co_yield sorter.in_order(std::move(rows));
 }
 

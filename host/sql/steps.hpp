@@ -1,9 +1,14 @@
 // The steps that work on one batch at a time, and a source that applies them as it is read.
 #pragma once
 
+#include <arrow/memory_pool.h>
+
 #include "host/sql/plan.hpp"
 
 namespace tenon::detail::sql {
+
+/// For the end of a step, as the next counts on having all the memory.
+inline void release_freed_memory() { arrow::default_memory_pool()->ReleaseUnused(); }
 
 /// The same columns, under the schema's names.
 BatchPtr renamed(const arrow::RecordBatch& batch, const SchemaPtr& schema);
