@@ -60,7 +60,8 @@ package: ## an archive and a wheel in build/dist, for every GPU architecture
 	cmake --build build/package --target tenon_command
 	rm -rf build/dist
 	scripts/package build/package build/dist
-	python3 -m pip wheel --no-deps --wheel-dir build/dist --config-settings build-dir=build/package .
+	python3 -m pip wheel --no-deps --wheel-dir build/dist \
+	  --config-settings build-dir=build/package --config-settings cmake.args=--preset=package .
 
 test-package: package ## tries both, away from the checkout
 	tests/package/archive build/dist/*.tar.gz

@@ -18,6 +18,8 @@ if(TENON_ARROW_INCLUDE_DIR MATCHES "/pyarrow/include$")
   install(FILES ${object_stores} DESTINATION ${private_dir})
   install(DIRECTORY ${TENON_ARROW_INCLUDE_DIR}/arrow ${TENON_ARROW_INCLUDE_DIR}/parquet
           DESTINATION ${private_dir}/include)
+  file(GLOB licences ${TENON_ARROW_INCLUDE_DIR}/../../pyarrow-*.dist-info/licenses/*)
+  install(FILES ${licences} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses/arrow)
   set(installed_arrow_include_dir \${PACKAGE_PREFIX_DIR}/${private_dir}/include)
   list(TRANSFORM TENON_ARROW_LIBRARIES REPLACE "^.*/" "\${PACKAGE_PREFIX_DIR}/${private_dir}/"
        OUTPUT_VARIABLE installed_arrow_libraries)

@@ -34,11 +34,16 @@ def libraries_of(programs: list[Path]) -> dict[str, Path]:
 
 
 def copy_licences(library: Path, folder: Path) -> None:
-    """Those of the Debian package or the wheel that it came from."""
+    """Those of the Debian package, the wheel or the CUDA toolkit that it came from."""
     sources = {
         f"arrow-{path.name}": path
         for path in library.parent.parent.glob("pyarrow-*.dist-info/licenses/*")
     }
+    if library.name.startswith("libcudart."):
+        homes = [home for home in library.parents if (home / "bin/nvcc").exists()]
+        eulas = [path for home in homes for path in home.glob("EULA.txt")]
+        eulas += [path for home in homes for path in home.glob("**/*cuda_runtime*/**/License.txt")]
+        sources = {"cuda.txt": eulas[0]} if eulas else {}
     if not sources and shutil.which("dpkg-query"):
         query = ["dpkg-query", "--search", f"*/{library.resolve().name}"]
         owner = subprocess.run(query, capture_output=True, text=True).stdout.partition(":")[0]
@@ -73,7 +78,7 @@ def main() -> None:
     for library, copy in zip(libraries.values(), copies, strict=True):
         if not (copy.exists() and copy.samefile(library)):
             shutil.copyfile(library, copy)
-        copy_licences(library, options.licences)
+            copy_licences(library, options.licences)
         if suffix:
             output_of("patchelf", "--set-soname", copy.name, copy)
     for binary in [*options.programs, *copies]:

@@ -56,11 +56,11 @@ CLI::Option* add_names(CLI::App& app, const std::string& flag, std::vector<std::
 void add_assignments(CLI::App& app, const std::string& flag,
                      std::map<std::string, std::string>& target, const std::string& form,
                      const std::string& help) {
-  const auto set = [&target, flag, form](const CLI::results_t& all) {
+  const auto set = [&target,
+                    usage = flag + " takes " + form + ", not "](const CLI::results_t& all) {
     for (const std::string& given : all) {
       const std::size_t split = given.find('=');
-      detail::require_call(split != std::string::npos,
-                           flag + " takes " + form + ", not " + detail::quote(given));
+      detail::require_call(split != std::string::npos, usage + detail::quote(given));
       target[given.substr(0, split)] = given.substr(split + 1);
     }
     return true;

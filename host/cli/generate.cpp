@@ -132,9 +132,9 @@ std::string for_zsh(const std::vector<Command>& commands) {
                                 : choices_of(*option).empty()
                                     ? ":value:_files"
                                     : ":value:(" + choices_of(*option) + ')';
+      const std::string rest = '[' + option->get_description() + ']' + value;
       for (const std::string& flag : flags_of(*option))
-        script +=
-            " \\\n    " + in_quotes('*' + flag + '[' + option->get_description() + ']' + value);
+        script.append(" \\\n    ").append(in_quotes(std::string("*").append(flag).append(rest)));
     }
     script += "\n}\n";
   }

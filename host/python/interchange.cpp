@@ -22,6 +22,13 @@ Struct* inside(nanobind::handle capsule) {
   return static_cast<Struct*>(pointer);
 }
 
+template <class Value>
+Value imported(arrow::Result<Value> result) {
+  detail::require_call(!result.status().IsInvalid(),
+                       "an input is no table of Arrow's types: " + result.status().message());
+  return unwrap(std::move(result));
+}
+
 /// A consumer moves the struct out, and leaves it marked as released.
 template <class Struct>
 nanobind::capsule empty_capsule() {
@@ -37,7 +44,7 @@ Input import_stream(nanobind::handle capsule, bool whole) {
   auto* const stream = inside<ArrowArrayStream>(capsule);
   const std::stop_source stop;
   return interruptibly(stop, [&]() -> Input {
-    const auto reader = unwrap(arrow::ImportRecordBatchReader(stream));
+    const auto reader = imported(arrow::ImportRecordBatchReader(stream));
     if (!whole) return reader;
     detail::Batches batches;
     while (detail::BatchPtr batch = stop.stop_requested() ? nullptr : unwrap(reader->Next()))
@@ -47,8 +54,8 @@ Input import_stream(nanobind::handle capsule, bool whole) {
 }
 
 Input import_batch(nanobind::handle schema_capsule, nanobind::handle array_capsule) {
-  const auto batch = unwrap(arrow::ImportRecordBatch(inside<ArrowArray>(array_capsule),
-                                                     inside<ArrowSchema>(schema_capsule)));
+  const auto batch = imported(arrow::ImportRecordBatch(inside<ArrowArray>(array_capsule),
+                                                       inside<ArrowSchema>(schema_capsule)));
   return unwrap(arrow::Table::FromRecordBatches({batch}));
 }
 

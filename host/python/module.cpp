@@ -67,8 +67,7 @@ class Run {
   Run& operator=(const Run&) = delete;
   /// It may wait for a thread that is reading from Python.
   ~Run() {
-    const nb::gil_scoped_release released;
-    rows_.reset();
+    without_gil([&] { rows_.reset(); });
   }
 
   const Rows& rows() const { return *rows_; }
@@ -161,6 +160,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 void define(nb::module_& module) {
   nb::set_leak_warnings(false);  // Python need not free what is alive at exit
   nb::register_exception_translator(translate);
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(end_other_threads_work));
   module.attr("version") = TENON_VERSION;
   module.def("inserts", [](const std::string& script) { return detail::has_insert(script); });
   module.def("devices", describe_devices);

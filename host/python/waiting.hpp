@@ -1,32 +1,29 @@
+// Native work is done without the GIL, and can be interrupted.
 #pragma once
 
 #include <nanobind/nanobind.h>
 
-#include <future>
+#include <functional>
+#include <optional>
 #include <stop_token>
 
 namespace tenon::python {
 
-/// Runs `work` on another thread, without the GIL. This one runs Python's signal handlers
-/// meanwhile; if one raises, the work is stopped, and that exception goes on.
+/// `work` does not throw.
+void without_gil(const std::function<void()>& work);
+
+/// Runs `work` on another thread. This one runs Python's signal handlers meanwhile; if one raises,
+/// the work is stopped, and that exception goes on.
+void run_interruptibly(const std::stop_source& stop, const std::function<void()>& work);
+
 template <class Work>
 auto interruptibly(const std::stop_source& stop, Work work) {
-  using namespace std::chrono_literals;
-  auto result = std::async(std::launch::async, std::move(work));
-  const auto is_done = [&] {
-    const nanobind::gil_scoped_release released;
-    return result.wait_for(20ms) == std::future_status::ready;
-  };
-  while (!is_done()) {
-    if (PyErr_CheckSignals() == 0) continue;
-    std::stop_source(stop).request_stop();
-    {
-      const nanobind::gil_scoped_release released;
-      result.wait();
-    }
-    throw nanobind::python_error();
-  }
-  return result.get();
+  std::optional<decltype(work())> result;
+  run_interruptibly(stop, [&] { result.emplace(work()); });
+  return std::move(*result);
 }
+
+/// For Python's exit: stops the work of daemon threads, before the libraries under it go away.
+void end_other_threads_work();
 
 }  // namespace tenon::python

@@ -17,7 +17,7 @@ How kind_of(const Syntax& join) {
   return join.says("full") || join.says("outer") ? How::full : How::inner;
 }
 
-void rename(Scope& scope, const Syntax* names) {
+void rename(ColumnScope& scope, const Syntax* names) {
   if (!names) return;
   const auto shown = std::ranges::count(scope.columns, false, &Named::is_hidden);
   if (std::ssize(names->parts) > shown)
@@ -32,7 +32,7 @@ class Given {
   Given(Node& input, Namer& namer) : input_(input), namer_(namer) {}
 
   /// Returns the name under which the function sees it.
-  std::string add(const Expr& value, const Scope& scope) {
+  std::string add(const Expr& value, const ColumnScope& scope) {
     const auto named = std::ranges::find(scope.columns, value, &Named::column);
     columns.push_back(as_column(input_, value, namer_));
     const std::string name =
@@ -40,7 +40,7 @@ class Given {
     return fields.emplace_back(arrow::field(name, value->type))->name();
   }
 
-  std::string find_or_add(const Expr& value, const Scope& scope) {
+  std::string find_or_add(const Expr& value, const ColumnScope& scope) {
     const auto found = std::ranges::find(columns, value);
     return found == columns.end() ? add(value, scope) : fields[found - columns.begin()]->name();
   }
@@ -123,7 +123,7 @@ Binder::Relation Binder::bind_scan(const SqlTable& table, const std::string& ali
   const auto [source, topic] = at(text, [&] { return catalog_.open(table); });
   is_streaming_ |= topic != nullptr;
   TableScan scan{source, {}, topic, setting.is_stream};
-  Scope scope;
+  ColumnScope scope;
   const SchemaPtr schema = source->schema();
   for (int i = 0; i < schema->num_fields(); ++i) {
     const arrow::Field& field = *schema->field(i);
@@ -168,7 +168,7 @@ Binder::Relation Binder::bind_join(Relation left, Relation right, const Syntax& 
   return both;
 }
 
-void Binder::bind_using(Relation& both, const Scope& left, const Scope& right,
+void Binder::bind_using(Relation& both, const ColumnScope& left, const ColumnScope& right,
                         const Syntax& names) {
   Join& join = *both.plan.as<Join>();
   std::vector<Named>& columns = both.scope.columns;

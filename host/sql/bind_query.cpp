@@ -177,7 +177,7 @@ class Binder::Select {
 
   Relation finish() {
     Namer& namer = binder_.namer_;
-    Scope result;
+    ColumnScope result;
     Namer unique;
     for (const auto& [name, value] : outputs_)
       result.columns.push_back({"", unique(name), as_column(plan_, value, namer, name)});
@@ -200,7 +200,7 @@ class Binder::Select {
   Binder& binder_;
   const Syntax& query_;
   Node plan_;
-  Scope scope_;
+  ColumnScope scope_;
   Grouping grouping_{plan_, binder_.namer_};
   ColumnSet bounds_;
   std::vector<Output> outputs_;

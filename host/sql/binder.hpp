@@ -30,7 +30,7 @@ class Binder {
  private:
   struct Relation {
     Node plan;
-    Scope scope = {};
+    ColumnScope scope = {};
   };
 
   /// A WITH table, and those that it can see.
@@ -48,7 +48,7 @@ class Binder {
 
   /// Where an expression's names lead.
   struct Names {
-    const Scope& scope;
+    const ColumnScope& scope;
     /// Null where no aggregate may stand.
     Grouping* grouping = nullptr;
     /// The select list, for names that the scope lacks.
@@ -64,7 +64,8 @@ class Binder {
   Relation bind_scan(const SqlTable& table, const std::string& alias, std::string_view text,
                      const Setting& setting);
   Relation bind_join(Relation left, Relation right, const Syntax& join);
-  void bind_using(Relation& both, const Scope& left, const Scope& right, const Syntax& names);
+  void bind_using(Relation& both, const ColumnScope& left, const ColumnScope& right,
+                  const Syntax& names);
   void bind_user_join(Relation& both, const Syntax& syntax);
 
   Expr bind_expression(const Syntax& syntax, const Names& names);

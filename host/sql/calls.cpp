@@ -14,7 +14,7 @@ namespace {
 using Path = std::filesystem::path;
 using Target = decltype(Delivery::output);
 
-std::string name_of(const Target& target) {
+std::string target_name(const Target& target) {
   const auto* topic = std::get_if<Topic>(&target);
   return topic ? "topic " + parts_of(*topic).second : std::get<Path>(target).native();
 }
@@ -76,7 +76,7 @@ class Script {
     const Syntax& statement = is_explain ? whole.parts.back() : whole;
     const bool is_insert = statement.tag == Tag::insert;
     const bool gives_result = is_last && !is_explain && !is_insert;
-    const bool has_output = is_last && !name_of(options_.delivery.output).empty();
+    const bool has_output = is_last && !target_name(options_.delivery.output).empty();
     if (has_output && whole.tag == Tag::insert)
       refuse(whole.text, "INSERT names its own output. Leave out -o");
     if (is_last && is_insert && !options_.select.empty())
@@ -84,13 +84,14 @@ class Script {
 
     Delivery delivery = options_.delivery;
     if (!gives_result) delivery.output = is_insert ? target_of(statement.parts[1]) : Target{};
-    if (is_insert && format_of_extension(name_of(delivery.output))) delivery.write.format.reset();
+    if (is_insert && format_of_extension(target_name(delivery.output)))
+      delivery.write.format.reset();
     Query query = prepare(is_insert ? statement.parts.back() : statement, catalog_,
                           gives_result ? options_.select : std::vector<Selection>{});
     const bool as_dot =
         whole.says("dot") || whole.says("graphviz") || options_.explain == PlanFormat::dot;
     const std::string plan = explain(query, as_dot ? PlanFormat::dot : PlanFormat::text, planning_,
-                                     name_of(delivery.output));
+                                     target_name(delivery.output));
     const RowBounds bounds{gives_result ? options_.limit : std::nullopt,
                            is_last ? options_.max_rows : std::nullopt};
     const bool is_streaming = query.is_streaming;
@@ -109,7 +110,7 @@ class Script {
     }
     if (is_explain && !has_output) return {plan_rows(plan, context_), true};
     if (is_explain) return {written(*plan_rows(plan, context_), options_.delivery)};
-    if (name_of(delivery.output).empty()) return {rows};
+    if (target_name(delivery.output).empty()) return {rows};
     if (!is_streaming) return {written(*rows, delivery)};
     rows->count();
     catalog_.close_all();

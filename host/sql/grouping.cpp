@@ -11,7 +11,7 @@ Expr nan_like(const Expr& real) { return converted(string_literal("nan"), real->
 
 /// Arrow groups by bits, and so must be given one zero and one NaN.
 Expr groupable(const Expr& given) {
-  const Expr expr = plain(given);
+  Expr expr = plain(given);
   require_call(family_of(expr) != Family::nested,
                "cannot group by " + text_of(expr) + " (" + expr->type->ToString() + ")");
   if (family_of(expr) != Family::floating) return expr;
@@ -100,7 +100,7 @@ Expr Grouping::measure(const std::string& function, const Expr& operand, bool di
   compared("<", values, values);  // refuses a type that has no order
   if (family_of(values) == Family::duration)
     return converted(measure(function, converted(values, arrow::int64()), false), values->type);
-  const Expr extreme = add_measure(function, values, values->type);
+  Expr extreme = add_measure(function, values, values->type);
   if (function == "min" || family_of(values) != Family::floating) return extreme;
   return first_that_holds(
       {add_measure("max", is_nan(values), arrow::boolean()), nan_like(values), extreme});

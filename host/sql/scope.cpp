@@ -13,7 +13,7 @@ std::vector<std::string> names_of(const std::vector<const Named*>& columns) {
 
 }  // namespace
 
-std::vector<std::string> Scope::tables() const {
+std::vector<std::string> ColumnScope::tables() const {
   std::vector<std::string> names;
   for (const Named& one : columns) {
     if (!one.table.empty() && std::ranges::count(names, one.table) == 0) names.push_back(one.table);
@@ -21,7 +21,8 @@ std::vector<std::string> Scope::tables() const {
   return names;
 }
 
-std::vector<const Named*> Scope::within(std::string_view table, std::string_view where) const {
+std::vector<const Named*> ColumnScope::within(std::string_view table,
+                                              std::string_view where) const {
   std::string exact;
   if (!table.empty()) {
     const std::vector<std::string> names = tables();
@@ -37,8 +38,8 @@ std::vector<const Named*> Scope::within(std::string_view table, std::string_view
   return found;
 }
 
-const Named* Scope::find(std::string_view table, std::string_view name,
-                         std::string_view where) const {
+const Named* ColumnScope::find(std::string_view table, std::string_view name,
+                               std::string_view where) const {
   const std::vector<const Named*> candidates = within(table, where);
   std::vector<const Named*> found;
   for (const std::size_t place : places_of(names_of(candidates), name))
@@ -52,15 +53,15 @@ const Named* Scope::find(std::string_view table, std::string_view name,
   refuse(where, quote(name) + " could be " + shown(found[0]) + " or " + shown(found[1]));
 }
 
-const Named& Scope::require(std::string_view table, std::string_view name,
-                            std::string_view where) const {
+const Named& ColumnScope::require(std::string_view table, std::string_view name,
+                                  std::string_view where) const {
   if (const Named* found = find(table, name, where)) return *found;
   const std::vector<std::string> names = names_of(within(table, where));
-  throw Refusal{where.data(),
+  throw Refusal{where,
                 no_such_column(names, name, table.empty() ? "the FROM clause" : quote(table))};
 }
 
-std::vector<Named> Scope::expand(const Syntax& star) const {
+std::vector<Named> ColumnScope::expand(const Syntax& star) const {
   std::vector<Named> all;
   for (const Named* one : within(star.parts.empty() ? "" : star.parts[0].value, star.text)) {
     if (!one->is_hidden) all.push_back(*one);
@@ -69,7 +70,7 @@ std::vector<Named> Scope::expand(const Syntax& star) const {
   return all;
 }
 
-void Scope::append(const Scope& other, std::string_view where) {
+void ColumnScope::append(const ColumnScope& other, std::string_view where) {
   const std::vector<std::string> own = tables();
   for (const std::string& table : other.tables()) {
     if (!places_of(own, table).empty())

@@ -16,7 +16,7 @@ struct Named {
   bool needs_table = false;
 };
 
-class Scope {
+class ColumnScope {
  public:
   /// `table` may be empty. Null if there is no such column, and refused if there are several.
   const Named* find(std::string_view table, std::string_view name, std::string_view where) const;
@@ -25,7 +25,7 @@ class Scope {
   /// What `*` or `table.*` stands for.
   std::vector<Named> expand(const Syntax& star) const;
   /// Refuses a table's name that both have.
-  void append(const Scope& other, std::string_view where);
+  void append(const ColumnScope& other, std::string_view where);
 
   std::vector<Named> columns;
 

@@ -47,8 +47,8 @@ class Sorter {
       co_yield emit(all, order);
       co_return;
     }
-    const std::int64_t share = kernels::tiles_for(
-        extent.rows, std::min<std::int64_t>(runs, std::min(limits.fan_out, most_runs)));
+    const std::int64_t share =
+        kernels::tiles_for(extent.rows, std::min<std::int64_t>({runs, limits.fan_out, most_runs}));
     std::vector<Head> heads;
     for (std::int64_t first = 0; first < extent.rows; first += share) {
       const StorePtr part = store_for("sorted rows", schema_, run_);

@@ -134,16 +134,7 @@ class StreamPlanner {
     for (const int side : {0, 1}) {
       const Node& input = node.inputs[side];
       const TableScan& scan = scan_of(side);
-      (side == 0 ? options_.left_as : options_.right_as) = scan.is_stream ? As::stream : As::table;
-      if (!scan.is_stream && scan.key) {
-        (side == 0 ? options_.left_key
-                   : options_.right_key) = {carried(input, side, scan.key, "key")};
-      } else if (!scan.is_stream && has_filters(input) &&
-                 std::ranges::any_of(join.keys, [&](const ExprPair& key) {
-                   return !columns_of(scan.columns).contains(key[side]);
-                 })) {
-        refuse(node.text, "a filtered table that is joined on an expression needs a _key column");
-      }
+      plan_role(node, side);
       // A record with a null time arrives at once, so a table without times comes before a stream.
       Expr time = join.timing ? join.times[side] : scan.time;
       if (!join.timing && (is_untimed_stream(0) || is_untimed_stream(1)))
@@ -152,6 +143,22 @@ class StreamPlanner {
       inputs_[side] = stream_input(input, more_[side], catalog_.context);
     }
     options_.time = {times[0], times[1]};
+  }
+
+  void plan_role(const Node& node, int side) {
+    const Node& input = node.inputs[side];
+    const Join& join = *node.as<Join>();
+    const TableScan& scan = *scan_under(input)->as<TableScan>();
+    (side == 0 ? options_.left_as : options_.right_as) = scan.is_stream ? As::stream : As::table;
+    if (!scan.is_stream && scan.key) {
+      (side == 0 ? options_.left_key
+                 : options_.right_key) = {carried(input, side, scan.key, "key")};
+    } else if (!scan.is_stream && has_filters(input) &&
+               std::ranges::any_of(join.keys, [&](const ExprPair& key) {
+                 return !columns_of(scan.columns).contains(key[side]);
+               })) {
+      refuse(node.text, "a filtered table that is joined on an expression needs a _key column");
+    }
   }
 
   void plan_alone(const Node& node) {

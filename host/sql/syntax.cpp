@@ -27,7 +27,7 @@ const Syntax* Syntax::says(std::string_view keyword) const {
 }
 
 Error Refusal::in(std::string_view script) const {
-  const std::string_view before = script.substr(0, place - script.data());
+  const std::string_view before = script.substr(0, place.begin() - script.begin());
   const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };
   const auto line = 1 + std::ranges::count(before, '\n');
   const auto column =
@@ -37,7 +37,7 @@ Error Refusal::in(std::string_view script) const {
 }
 
 void refuse(std::string_view where, const std::string& why) {
-  throw Refusal{where.data(), Error(ErrorKind::wrong_call, why)};
+  throw Refusal{where, Error(ErrorKind::wrong_call, why)};
 }
 
 void refuse_depth(std::string_view where) {

@@ -73,7 +73,7 @@ Syntax parse(std::string_view text);
 
 /// An error at a place in the script. It is no `Error`, so that it is placed only once.
 struct Refusal {
-  const char* place;
+  std::string_view place;
   Error error;
 
   Error in(std::string_view script) const;
@@ -91,7 +91,7 @@ auto at(std::string_view where, Work work) {
   try {
     return work();
   } catch (const Error& error) {
-    throw Refusal{where.data(), error};
+    throw Refusal{where, error};
   }
 }
 

@@ -140,7 +140,7 @@ struct Nested {
   template <apply_mode Apply, rewind_mode Rewind, template <class...> class Action,
             template <class...> class Control, class... States>
   static bool match(Script& in, States&&... states) {
-    if (++in.depth > most_depth) refuse_depth({in.current(), 0});
+    if (++in.depth > most_depth) refuse_depth({in.current(), in.size()});
     const bool matched =
         Control<Rule>::template match<Apply, Rewind, Action, Control>(in, states...);
     --in.depth;

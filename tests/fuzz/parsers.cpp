@@ -19,13 +19,18 @@ void require(bool holds) {
   if (!holds) std::abort();
 }
 
-/// The rows must be valid, and as many as the reader promised.
-void read_whole(const FileReader& reader) {
+/// The rows must be valid, and as many as the reader promised. Parquet's text and decimals pass
+/// through unchecked, as in Arrow's own reader.
+void read_whole(const FileReader& reader, bool checks_values = true) {
   if (reader.schema()->num_fields() == 0) return;
   std::int64_t rows = 0;
   for (const Split& split : reader.splits({all_columns(*reader.schema()), 100, 1 << 20, 100})) {
     while (const BatchPtr batch = split.next()) {
-      require(batch->ValidateFull().ok() && batch->schema()->Equals(reader.schema()));
+      const arrow::Status status = batch->ValidateFull();
+      const bool has_odd_value = status.message().find("UTF8") != std::string::npos ||
+                                 status.message().find("precision") != std::string::npos;
+      require((status.ok() || (has_odd_value && !checks_values)) &&
+              batch->schema()->Equals(reader.schema()));
       rows += batch->num_rows();
     }
   }
@@ -53,7 +58,8 @@ void run_sql(const std::string& script) {
   try {
     if (tables_in(sql::parse(script)).value_or(100) > 6) return;
   } catch (const sql::Refusal& refusal) {
-    require(refusal.place >= script.data() && refusal.place <= script.data() + script.size());
+    require(refusal.place.data() >= script.data() &&
+            refusal.place.data() <= script.data() + script.size());
     return;
   }
   arrow::FieldVector fields = {
@@ -87,7 +93,7 @@ void parse(char parser, const std::string& text) {
       options.delimiter = ',';
       return read_whole(*csv_reader(file(edge_list_as_csv(text)), ',', options));
     case 'j': return read_whole(*jsonl_reader(file(bytes), options));
-    case 'p': return read_whole(*parquet_reader(file(bytes)));
+    case 'p': return read_whole(*parquet_reader(file(bytes)), false);
     case 'q': return run_sql(text);
     case 's': from_snappy(bytes->span_as<std::uint8_t>()); break;
     case 'b': cli::parse_bytes("", text); break;

@@ -52,6 +52,7 @@ def test_join_agrees_with_pandas(how):
     left, right = L.select("s", "l").to_pandas(), R.select(other="s", r="r").to_pandas()
     got = tenon.join(left, right, {"s": "other"}, how=how, nulls_equal=True).to_pandas()
     wanted = left.merge(right, how.replace("full", "outer"), left_on="s", right_on="other")
+    wanted = wanted.astype({name: "Int64" for name in "lr" if wanted[name].hasnans})
     pd.testing.assert_frame_equal(
         *(rows.sort_values(["l", "r"], ignore_index=True) for rows in (got, wanted))
     )
@@ -69,6 +70,7 @@ def test_asof_agrees_with_pandas_and_polars(direction):
 
     left, right = left.to_pandas(), right.to_pandas()
     wanted = pd.merge_asof(left, right, on="t", by="k", direction=direction, tolerance=tolerance)
+    wanted = wanted.astype({"r": "Int64"})
     got = tenon.asof(left, right, tolerance=pd.Timedelta(tolerance), **options)
     pd.testing.assert_frame_equal(got.to_pandas(), wanted)
 
@@ -163,3 +165,22 @@ def test_duckdb_gives_and_takes_rows():
     )
     assert duckdb.from_arrow(joined).aggregate("sum(k)").fetchall() == [(3,)]
     assert duckdb.sql("SELECT count(*) FROM joined a, joined b").fetchall() == [(9,)]
+
+
+def test_pandas_keeps_its_digits_and_its_named_index():
+    frame = pd.DataFrame({"k": [1, 2, 3], "v": pd.array([2**53 + 1, None, 0], "Int64")})
+    for given in frame, frame.set_index("k"), frame.set_axis([7, 1, 4]):
+        pd.testing.assert_frame_equal(tenon.scan(given).to_pandas(), frame)
+
+
+def test_a_python_function_gets_one_null_key_and_gives_its_schemas_types():
+    keys = pa.table({"a": [1, None], "b": [None, 2]})
+    schema = pa.schema({"key": pa.string(), "big": pa.uint64()})
+    rows = tenon.udj(
+        keys,
+        keys.slice(0, 0),
+        lambda key, *_: [{"key": str(key), "big": 2**63}],
+        ["a", "b"],
+        schema=schema,
+    )
+    assert rows.to_polars().rows() == [("(None, None)", 2**63)]

@@ -116,3 +116,22 @@ def test_it_needs_no_pyarrow_and_has_the_command(tmp_path):
             subprocess.check_output([sys.executable, *argv], cwd=tmp_path, text=True)
             == wanted + "\n"
         )
+
+
+def test_a_reader_that_is_given_twice_is_one_input():
+    reader = SMALL.to_reader()
+    assert tenon.sql("SELECT 1 FROM a JOIN b USING (k)", {"a": reader, "b": reader}).count() == 5
+
+
+def test_python_may_exit_while_a_daemon_thread_joins():
+    script = f"""
+import threading, time, pyarrow as pa, tenon
+table = pa.table({{"n": range(10**6)}})
+def endless(): tenon.sql({ENDLESS!r}, {{"t": table}}).count()
+def busy():
+    while True: tenon.join(table, table, "n").count()
+for work in endless, busy: threading.Thread(target=work, daemon=True).start()
+time.sleep(0.3)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"")

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pytest
 from cluster import local_cluster
 from frames import SPREAD, L, R, assert_agrees
+from pyspark.ml.linalg import Vectors
 from pyspark.sql import functions as sf
 
 import tenon
@@ -76,6 +77,22 @@ def test_user_defined_joins(spark):
     schema = pa.schema({"k": pa.int64(), "texts": pa.list_(pa.string())})
     assert_agrees(spark, "udj", [L, R], in_order, "k", schema=schema)
     assert_agrees(spark, "udj", [L, R], tenon.Plugin(EXAMPLES, "nearest_payment"), "k", sort_by="t")
+
+
+def test_keys_with_a_null_part_are_one_group(spark):
+    def sizes(key, left, right):
+        return [{"left": len(left), "right": len(right)}]
+
+    schema = pa.schema({"left": pa.int64(), "right": pa.int64()})
+    assert_agrees(spark, "udj", [L, R], sizes, ["k", "t"], schema=schema)
+
+
+def test_columns_keep_their_spark_types(spark):
+    right = spark.sql("SELECT 2 k, named_struct('a', 1) s, map('a', 1) m, 'x' COLLATE UTF8_LCASE c")
+    right = right.crossJoin(spark.createDataFrame([(Vectors.dense(1.0),)], ["v"]))
+    got = tenon.spark.join(spark.sql("SELECT 1 k"), right, "k", how="full", task_rows=None)
+    assert got.schema == right.schema.toNullable()
+    assert sorted(map(tuple, got.collect())) == [(1, None, None, None, None), tuple(right.first())]
 
 
 def test_a_wrong_call_fails_on_the_driver(spark):

@@ -15,10 +15,11 @@ from tenon._inputs import File, Table, open
 from tenon._machine import Devices, Gpu, devices, include_dir
 from tenon._native import version as __version__
 from tenon._operators import asof, band, cross_group, join, scan, sql
-from tenon._rows import Rows, Stats
+from tenon._rows import Batch, Rows, Stats
 from tenon._udj import Plugin, udj
 
 __all__ = [
+    "Batch",
     "CancelledError",
     "DataError",
     "DeviceError",

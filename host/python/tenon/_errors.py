@@ -1,4 +1,7 @@
+import sys
+import traceback
 import warnings
+from itertools import takewhile
 
 
 class Error(Exception):
@@ -46,4 +49,8 @@ def error_of(kind: int, message: bytes) -> Error:
 
 
 def warn(message: bytes) -> None:
-    warnings.warn(decoded(message), Notice, stacklevel=2)
+    callers = (
+        frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe())
+    )
+    own = len(list(takewhile(lambda module: module.partition(".")[0] == "tenon", callers)))
+    warnings.warn(decoded(message), Notice, stacklevel=own + 1)

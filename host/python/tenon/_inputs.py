@@ -1,6 +1,9 @@
 import os
+import sys
+import weakref
 from collections.abc import Iterable
-from typing import Literal, NamedTuple, Protocol, TypeAlias
+from contextlib import suppress
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from tenon import _native
 from tenon._errors import WrongCallError
@@ -8,11 +11,11 @@ from tenon._options import Path, names_of
 
 
 class ArrowStream(Protocol):
-    def __arrow_c_stream__(self, requested_schema: None = None) -> object: ...
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
 class ArrowArray(Protocol):
-    def __arrow_c_array__(self, requested_schema: None = None) -> tuple[object, object]: ...
+    def __arrow_c_array__(self, requested_schema: Any = None) -> tuple[object, object]: ...
 
 
 class ArrowSchema(Protocol):
@@ -30,6 +33,15 @@ class File(NamedTuple):
 
 
 Table: TypeAlias = ArrowStream | ArrowArray | File | Path
+
+
+# By the reader's id. One that is given twice must be one input, which knows that it has been read.
+_readers: dict[int, _native.Input] = {}
+
+
+def require_schema(name: str, given: object) -> None:
+    if given is not None and not hasattr(given, "__arrow_c_schema__"):
+        raise WrongCallError(f"{name} takes an Arrow schema, not {type(given).__name__}")
 
 
 def open(
@@ -54,6 +66,7 @@ def open(
         "date_order": date_order,
         "temp_dir": temp_dir,
     }
+    require_schema("types", types)
     capsule = None if types is None else types.__arrow_c_schema__()
     return File(_native.Input.from_path(path, edges, settings, capsule))
 
@@ -63,11 +76,40 @@ def input_of(table: Table, edges: bool = False) -> _native.Input:
         return table.opened
     if isinstance(table, str | os.PathLike):
         return open(table, edges=edges).opened
+    if (pandas := sys.modules.get("pandas")) and isinstance(table, pandas.DataFrame):
+        return _native.Input.from_stream(_without_index(table).__arrow_c_stream__(), True)
     if hasattr(table, "__arrow_c_stream__"):
         # What has a length is a frame, whose batches cost nothing to hold.
-        return _native.Input.from_stream(table.__arrow_c_stream__(), hasattr(table, "__len__"))
+        if hasattr(table, "__len__"):
+            return _native.Input.from_stream(table.__arrow_c_stream__(), True)
+        return _reader(table)
     if hasattr(table, "__arrow_c_array__"):
         return _native.Input.from_batch(*table.__arrow_c_array__())
+    hint = ". Call its collect()" if hasattr(table, "collect") else ""
     raise WrongCallError(
-        f"an input is a path or has __arrow_c_stream__, and {type(table).__name__} is neither"
+        f"an input is a path or has __arrow_c_stream__, and {type(table).__name__} is neither{hint}"
     )
+
+
+def inputs_of(tables: Iterable[Table], edges: bool = False) -> list[_native.Input]:
+    """One that is listed twice is opened once."""
+    listed = list(tables)
+    distinct = {id(table): table for table in listed}
+    opened = {key: input_of(table, edges) for key, table in distinct.items()}
+    return [opened[id(table)] for table in listed]
+
+
+def _without_index(frame: Any) -> Any:
+    """Its named levels become columns. Left alone, pandas exports an index unless it is a range."""
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return (frame.reset_index(level=named) if named else frame).reset_index(drop=True)
+
+
+def _reader(reader: Any) -> _native.Input:
+    if id(reader) in _readers:
+        return _readers[id(reader)]
+    opened = _native.Input.from_stream(reader.__arrow_c_stream__(), False)
+    with suppress(TypeError):  # not everything has weak references
+        weakref.finalize(reader, _readers.pop, id(reader))
+        _readers[id(reader)] = opened
+    return opened

@@ -4,7 +4,7 @@ from typing import Literal, Unpack
 
 from tenon import _native
 from tenon._errors import WrongCallError
-from tenon._inputs import Table, input_of
+from tenon._inputs import Table, inputs_of
 from tenon._options import (
     ColumnPairs,
     Direction,
@@ -125,19 +125,21 @@ def sql(
     **options: Unpack[Result],
 ) -> Rows:
     """The last statement's rows. An INSERT is done in this call, and only once."""
-    tables = tables or {}
+    if not isinstance(tables := tables or {}, Mapping):
+        raise WrongCallError("tables is a mapping from names")
     paths = {name: one for name, one in tables.items() if isinstance(one, str | os.PathLike)}
-    frames = {name: input_of(one) for name, one in tables.items() if name not in paths}
+    names = [name for name in tables if name not in paths]
+    frames = inputs_of(tables[name] for name in names)
     own = settings_of(
         options,
         script=script,
-        names=list(frames),
+        names=names,
         paths=paths,
         attributes=dict(attributes or {}),
         time=names_of(time),
         grace=spelt(grace),
         drop_late=drop_late,
     )
-    rows = Rows(lambda: _native.Run("sql", list(frames.values()), own))
+    rows = Rows(lambda: _native.Run("sql", frames, own))
     # To run such a script again would insert again, so its rows are collected now.
     return scan(rows) if _native.inserts(script) else rows

@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from tenon import _native
 from tenon._errors import decoded
-from tenon._inputs import ArrowStream, Table, input_of
+from tenon._inputs import Table, inputs_of
 from tenon._options import Path
 
 if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
     import pyarrow as pa
+
+Batch = _native.Table
+"""Some rows, for `pyarrow.table`, `polars.DataFrame` and their like."""
 
 
 class Stats(NamedTuple):
@@ -76,7 +79,7 @@ class Rows:
         """The number of rows. A join need not make them."""
         return self._reading().count()
 
-    def batches(self) -> Iterator[ArrowStream]:
+    def batches(self) -> Iterator[Batch]:
         run = self._reading()
         while (batch := run.next()) is not None:
             yield batch
@@ -127,12 +130,19 @@ class Rows:
         return pl.DataFrame(self._collected())
 
     def to_pandas(self) -> pd.DataFrame:
-        return self.to_arrow().to_pandas()
+        """Integers with nulls get pandas' nullable types, as floats would lose digits."""
+        import pandas as pd
+        import pyarrow as pa
+
+        table = self.to_arrow()
+        frame = table.to_pandas()
+        for field, column in zip(table.schema, table.columns, strict=True):
+            if pa.types.is_integer(field.type) and column.null_count > 0:
+                kind = pd.api.types.pandas_dtype(str(field.type).title().replace("Uint", "UInt"))
+                frame[field.name] = kind.__from_arrow__(column)
+        return frame
 
 
 def rows_of(name: str, tables: list[Table], settings: dict[str, Any], edges: bool = False) -> Rows:
-    # A reader that is on both sides must be one input.
-    opened = {id(table): table for table in tables}
-    inputs = {key: input_of(table, edges) for key, table in opened.items()}
-    listed = [inputs[id(table)] for table in tables]
-    return Rows(lambda: _native.Run(name, listed, settings))
+    inputs = inputs_of(tables, edges)
+    return Rows(lambda: _native.Run(name, inputs, settings))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack
 
 from tenon import _native
 from tenon._errors import DataError, WrongCallError
-from tenon._inputs import Table, input_of
+from tenon._inputs import Table, input_of, inputs_of, require_schema
 from tenon._options import ColumnPairs, Keyed, Path, pairs_of, settings_of
 from tenon._rows import Rows, rows_of
 
@@ -55,9 +55,8 @@ def udj(
     of_result: dict[str, Any] = {
         name: settings.pop(name) for name in ("select", "limit", "max_rows") if name in settings
     }
-    first = input_of(left)
-    inputs = [first, first if right is left else input_of(right)]
-    results = _results(function, _groups(inputs, settings), schema)
+    require_schema("schema", schema)
+    results = _results(function, _groups(inputs_of([left, right]), settings), schema)
     tables = [input_of(results)]
     own: dict[str, Any] = {"script": "SELECT * FROM result", "names": ["result"], **of_result}
     return Rows(lambda: _native.Run("sql", tables, own))
@@ -88,6 +87,8 @@ def _groups(
             if first + max(sizes) > len(rows):
                 break
             key = tuple(column[first].as_py() for column in keys[0 if sizes[0] else 1])
+            if None in key and not settings.get("nulls_equal"):
+                key = (None,) * len(key)  # its rows need have no more in common
             yield key, sides[0].slice(first, sizes[0]), sides[1].slice(first, sizes[1])
             first += max(sizes)
         waiting = [rows.slice(first)] if first < len(rows) else []
@@ -120,15 +121,23 @@ def _as_table(given: object, schema: pa.Schema | None) -> pa.Table | None:
 
     if given is None or (isinstance(given, list) and not given):
         return None
-    # An array takes its fields from all the dicts, where a table would take them from the first.
-    rows = (
-        pa.Table.from_struct_array(pa.array(given)) if isinstance(given, list) else pa.table(given)
+    try:
+        rows = _of_dicts(given, schema) if isinstance(given, list) else pa.table(given)
+        if schema is not None and sorted(rows.column_names) != sorted(schema.names):
+            raise ValueError(f"it gave the columns {rows.column_names}, not {schema.names}")
+        return rows if schema is None else rows.select(schema.names).cast(schema)
+    except (TypeError, ValueError, OverflowError, pa.ArrowException) as error:
+        raise DataError(f"cannot use what the function gave: {error}") from error
+
+
+def _of_dicts(rows: list[Any], schema: pa.Schema | None) -> pa.Table:
+    import pyarrow as pa
+
+    types = {} if schema is None else dict(zip(schema.names, schema.types, strict=True))
+    names = dict.fromkeys([*types, *(name for row in rows for name in dict.keys(row))])
+    return pa.table(
+        {name: pa.array([row.get(name) for row in rows], types.get(name)) for name in names}
     )
-    if schema is None:
-        return rows
-    if sorted(rows.column_names) != sorted(schema.names):
-        raise DataError(f"the function gave the columns {rows.column_names}, not {schema.names}")
-    return rows.select(schema.names).cast(schema)
 
 
 def _together(tables: list[pa.Table]) -> pa.Table:

@@ -39,10 +39,16 @@ class _Call:
         self.sides = [Side.of(frame) for frame in frames]
         self.options = dict(options)
         self.partitions = self.options.pop("partitions", None)
+        if options.get("device", "cpu") not in ("auto", "cpu", "gpu"):
+            raise tenon.WrongCallError("device takes auto|cpu|gpu")
+        if self.partitions is not None and self.partitions < 1:
+            raise tenon.WrongCallError("partitions is at least 1")
 
-    def bucket(self, keys: list[tuple[str, ...]], operator: Operator) -> None:
+    def bucket(
+        self, keys: list[tuple[str, ...]], operator: Operator, nulls_together: bool = False
+    ) -> None:
         planned(self.sides, lambda tables, running: operator(tables, self.options | running))
-        self.sides = bucketed(self.sides, keys)
+        self.sides = bucketed(self.sides, keys, nulls_together)
 
     def number(self, *indices: int) -> None:
         for index in indices:
@@ -216,6 +222,6 @@ def udj(
         )
 
     call = _Call([left, right], options)
-    call.bucket([*keys], operator)
+    call.bucket([*keys], operator, nulls_together=not options.get("nulls_equal"))
     call.number(0, 1)
     return call.run(operator)

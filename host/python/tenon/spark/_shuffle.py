@@ -4,10 +4,12 @@ Both sides go through one shuffle, as one frame. Unlike a cogroup, that needs no
 result streams back.
 """
 
+import json
 import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
+from itertools import repeat
 from typing import Any
 
 import pyarrow as pa
@@ -16,7 +18,7 @@ from pyspark import TaskContext
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as sf
 from pyspark.sql import types as st
-from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.pandas.types import from_arrow_type
 
 from tenon._rows import Rows
 
@@ -24,12 +26,13 @@ BUCKET = "_tenon_bucket"
 CELL = "_tenon_cell"
 """Which part of a hot key a row goes to. As one more key, it keeps parts apart within a task."""
 ORDER = "_tenon_order"
+SPARK_FIELD = b"spark"
 
 Operator = Callable[[list[pa.Table], dict[str, Any]], Rows]
 
 
 def _in_arrow(schema: st.StructType, session: SparkSession) -> pa.Schema:
-    return session.createDataFrame([], schema).limit(0).toArrow().schema
+    return session.createDataFrame([], schema.toNullable()).limit(0).toArrow().schema
 
 
 @dataclass(frozen=True)
@@ -55,9 +58,12 @@ class Side:
 
     def schema(self) -> pa.Schema:
         """As tenon sees it: under the real names, and with any columns that were added."""
-        given = _in_arrow(self.frame.drop(BUCKET, ORDER).schema, self.frame.sparkSession)
+        frame = self.frame.drop(BUCKET, ORDER)
+        given = _in_arrow(frame.schema, frame.sparkSession)
         names = self.names + given.names[len(self.names) :]
-        return pa.schema(zip(names, given.types, strict=True))
+        # A result column that keeps this note is a copy, and can have its collation or user type.
+        notes = [{SPARK_FIELD: field.json()} for field in frame.schema]
+        return pa.schema(map(pa.field, names, given.types, repeat(True), notes))
 
 
 def _hashable(key: st.StructField, types: list[st.DataType]) -> Column:
@@ -71,13 +77,16 @@ def _hashable(key: st.StructField, types: list[st.DataType]) -> Column:
     return column.cast("binary") if isinstance(key.dataType, st.StringType) else column
 
 
-def bucketed(sides: list[Side], keys: list[tuple[str, ...]]) -> list[Side]:
-    """`keys` have a name for each side."""
+def bucketed(sides: list[Side], keys: list[tuple[str, ...]], nulls_together: bool) -> list[Side]:
+    """`keys` have a name for each side. With `nulls_together`, any null part makes a key null."""
     fields = [[side.field(name) for side, name in zip(sides, key, strict=True)] for key in keys]
     result = []
     for i, side in enumerate(sides):
         parts = [_hashable(key[i], [one.dataType for one in key]) for key in fields]
-        result.append(side.with_columns({BUCKET: sf.xxhash64(sf.lit(0), *parts)}))
+        bucket = sf.xxhash64(sf.lit(0), *parts)
+        for part in parts if nulls_together else []:
+            bucket = sf.when(part.isNull(), 0).otherwise(bucket)
+        result.append(side.with_columns({BUCKET: bucket}))
     return result
 
 
@@ -92,6 +101,19 @@ def task_options(task: TaskContext) -> dict[str, Any]:
 def planned(sides: list[Side], operator: Operator) -> pa.Schema:
     """The result's columns. A wrong call fails here, on the driver."""
     return pa.schema(operator([side.schema().empty_table() for side in sides], {"device": "cpu"}))
+
+
+def _in_spark(result: pa.Schema, inputs: list[pa.Schema]) -> st.StructType:
+    copied = {(field.metadata[SPARK_FIELD], field.type) for schema in inputs for field in schema}
+    fields = []
+    for field in result:
+        note = (field.metadata or {}).get(SPARK_FIELD, b"")
+        if (note, field.type) in copied:
+            kind = st.StructField.fromJson(json.loads(note)).dataType
+        else:
+            kind = from_arrow_type(field.type, prefer_timestamp_ntz=True)
+        fields.append(st.StructField(field.name, kind))
+    return st.StructType(fields).toNullable()
 
 
 def _stacked(sides: list[Side]) -> DataFrame:
@@ -123,8 +145,7 @@ def shuffled(
 ) -> DataFrame:
     """The operator's rows for every partition of bucketed sides."""
     schemas = [side.schema() for side in sides]
-    result = pa.schema(field.with_nullable(True) for field in planned(sides, operator))
-    in_spark = from_arrow_schema(result, prefer_timestamp_ntz=True)
+    in_spark = _in_spark(planned(sides, operator), schemas)
     for_spark = _in_arrow(in_spark, sides[0].frame.sparkSession)
 
     def run(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
