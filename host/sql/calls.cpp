@@ -90,8 +90,11 @@ class Script {
                           gives_result ? options_.select : std::vector<Selection>{});
     const bool as_dot =
         whole.says("dot") || whole.says("graphviz") || options_.explain == PlanFormat::dot;
-    const std::string plan = explain(query, as_dot ? PlanFormat::dot : PlanFormat::text, planning_,
-                                     target_name(delivery.output));
+    const bool needs_plan = is_explain || options_.explain || query.is_streaming;
+    const std::string plan = needs_plan
+                                 ? explain(query, as_dot ? PlanFormat::dot : PlanFormat::text,
+                                           planning_, target_name(delivery.output))
+                                 : "";
     const RowBounds bounds{gives_result ? options_.limit : std::nullopt,
                            is_last ? options_.max_rows : std::nullopt};
     const bool is_streaming = query.is_streaming;

@@ -10,6 +10,7 @@
 #include "host/engine/text.hpp"
 #include "host/sql/execute.hpp"
 #include "host/sql/explain.hpp"
+#include "host/sql/planner.hpp"
 #include "host/sql/steps.hpp"
 
 namespace tenon::detail::sql {
@@ -31,16 +32,17 @@ class Queries final : public Operator {
     return sql::explain(queries_.back(), PlanFormat::text, run);
   }
 
-  Phases start(Run& run, bool /*count_only*/) override {
+  Phases start(Run& run, bool count_only) override {
     // Refuses a GPU that is not there, even if no step would use it.
     const Placement placement({}, {}, run);
-    for (const Query& query : queries_) {
+    for (Query& query : queries_) {
+      if (count_only) prune_to_count(query.plan);
       hold_what_is_read_twice(query.plan, run);
       Exprs columns;
       for (const Output& output : query.outputs) columns.push_back(output.column);
       const BatchMap finish = [&](const BatchPtr& rows) {
         bounds_.require(rows_ += rows->num_rows());
-        return as_output(*rows, columns, schema_);
+        return count_only ? rows : as_output(*rows, columns, schema_);
       };
       co_yield mapped(rows_of(query.plan, run), finish);
     }

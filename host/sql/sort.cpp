@@ -1,6 +1,8 @@
 #include "host/sql/sort.hpp"
 
 #include <arrow/compute/api_vector.h>
+#include <arrow/compute/expression.h>
+#include <arrow/compute/function.h>
 
 #include "host/engine/allowance.hpp"
 #include "host/engine/result.hpp"
@@ -47,8 +49,9 @@ class Sorter {
       co_yield emit(all, order);
       co_return;
     }
+    const int fan_in = std::min(limits.fan_out, most_runs);
     const std::int64_t share =
-        kernels::tiles_for(extent.rows, std::min<std::int64_t>({runs, limits.fan_out, most_runs}));
+        kernels::tiles_for(extent.rows, std::min<std::int64_t>(runs, fan_in));
     std::vector<Head> heads;
     for (std::int64_t first = 0; first < extent.rows; first += share) {
       const StorePtr part = store_for("sorted rows", schema_, run_);

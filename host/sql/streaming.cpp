@@ -149,10 +149,11 @@ class StreamPlanner {
     const Node& input = node.inputs[side];
     const Join& join = *node.as<Join>();
     const TableScan& scan = *scan_under(input)->as<TableScan>();
-    (side == 0 ? options_.left_as : options_.right_as) = scan.is_stream ? As::stream : As::table;
+    As& role = side == 0 ? options_.left_as : options_.right_as;
+    std::vector<std::string>& primary_key = side == 0 ? options_.left_key : options_.right_key;
+    role = scan.is_stream ? As::stream : As::table;
     if (!scan.is_stream && scan.key) {
-      (side == 0 ? options_.left_key
-                 : options_.right_key) = {carried(input, side, scan.key, "key")};
+      primary_key.push_back(carried(input, side, scan.key, "key"));
     } else if (!scan.is_stream && has_filters(input) &&
                std::ranges::any_of(join.keys, [&](const ExprPair& key) {
                  return !columns_of(scan.columns).contains(key[side]);

@@ -1,8 +1,6 @@
 #include "host/sql/types.hpp"
 
 #include <arrow/compute/api.h>
-#include <arrow/compute/expression.h>
-#include <arrow/compute/function.h>
 #include <arrow/compute/initialize.h>
 
 #include <cmath>

@@ -243,3 +243,10 @@ def test_nanoseconds_against_far_dates_and_zones_in_utc(tenon):
 def test_a_subquery_numbers_its_repeated_names(tenon):
     query = "SELECT v, v_1 FROM (SELECT * FROM a JOIN b ON k = id)"
     assert rows(tenon.sql(query, AB)) == [("y", 20)]
+
+
+def test_counting_makes_no_rows(tenon):
+    pq.write_table(pa.table({"n": range(10**6)}), "t.parquet")
+    pairs = "FROM 't.parquet' a, 't.parquet' b"
+    assert rows(tenon.sql(f"SELECT count(*) {pairs}")) == [(10**12,)]
+    assert int(tenon(["sql", f"SELECT a.n + b.n {pairs}", "--count"]).stdout) == 10**12

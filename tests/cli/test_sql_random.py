@@ -181,8 +181,10 @@ def test_twenty_queries_agree_with_duckdb(tenon, seed):
         make_table(rng, name)
         database.read_parquet(f"{name}.parquet").create_view(name)
     tables = " ".join(f"--table {name}={name}.parquet" for name in TABLES)
-    for _ in range(20):
+    for turn in range(20):
         query, ordered = Writer(rng).query()
         wanted = database.sql(query).fetchall()
         got = [tuple(row.values()) for row in tenon.sql(query, tables).to_pylist()]
         assert got == wanted if ordered else Counter(got) == Counter(wanted), query
+        if turn % 4 == 0:
+            assert int(tenon(["sql", query, *tables.split(), "--count"]).stdout) == len(got), query

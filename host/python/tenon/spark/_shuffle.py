@@ -116,6 +116,13 @@ def _in_spark(result: pa.Schema, inputs: list[pa.Schema]) -> st.StructType:
     return st.StructType(fields).toNullable()
 
 
+def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """By position. Even a cast to its own type refuses a null struct whose fields allow no null."""
+    pairs = zip(table.columns, schema.types, strict=True)
+    columns = [column if column.type == kind else column.cast(kind) for column, kind in pairs]
+    return pa.Table.from_arrays(columns, schema=schema)
+
+
 def _stacked(sides: list[Side]) -> DataFrame:
     frames = []
     for i, side in enumerate(sides):
@@ -136,7 +143,7 @@ def _unstacked(batches: Iterator[pa.RecordBatch], schemas: list[pa.Schema]) -> l
         table = pa.Table.from_batches(part) if part else schema.empty_table()
         if (order := f"{i}_{ORDER}") in table.column_names:
             table = table.sort_by(order).drop_columns(order)
-        tables.append(table.rename_columns(schema.names).cast(schema))
+        tables.append(_conformed(table, schema))
     return tables
 
 
@@ -151,7 +158,7 @@ def shuffled(
     def run(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         running = task_options(TaskContext.get()) | dict(options)
         for batch in operator(_unstacked(batches, schemas), running).batches():
-            yield from pa.table(batch).cast(for_spark).to_batches()
+            yield from _conformed(pa.table(batch), for_spark).to_batches()
 
     rows = _stacked(sides)
     spread = [name for name in (BUCKET, CELL) if name in rows.columns]
