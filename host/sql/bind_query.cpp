@@ -211,6 +211,7 @@ class Binder::Select {
 Expr output_called(const std::vector<Output>& outputs, const std::string& name,
                    std::string_view where) {
   std::vector<std::string> names;
+  names.reserve(outputs.size());
   for (const Output& output : outputs) names.push_back(output.name);
   const std::vector<std::size_t> places = places_of(names, name);
   for (const std::size_t place : places) {

@@ -77,15 +77,7 @@ class Script {
     const bool is_insert = statement.tag == Tag::insert;
     const bool gives_result = is_last && !is_explain && !is_insert;
     const bool has_output = is_last && !target_name(options_.delivery.output).empty();
-    if (has_output && whole.tag == Tag::insert)
-      refuse(whole.text, "INSERT names its own output. Leave out -o");
-    if (is_last && is_insert && !options_.select.empty())
-      refuse(whole.text, "INSERT has its own select list. Leave out --select");
-
-    Delivery delivery = options_.delivery;
-    if (!gives_result) delivery.output = is_insert ? target_of(statement.parts[1]) : Target{};
-    if (is_insert && format_of_extension(target_name(delivery.output)))
-      delivery.write.format.reset();
+    const Delivery delivery = delivery_for(whole, statement, is_last);
     Query query = prepare(is_insert ? statement.parts.back() : statement, catalog_,
                           gives_result ? options_.select : std::vector<Selection>{});
     const bool as_dot =
@@ -118,6 +110,22 @@ class Script {
     rows->count();
     catalog_.close_all();
     return {count_row(*rows, context_)};
+  }
+
+  /// -o is for the last statement, if that is a query.
+  Delivery delivery_for(const Syntax& whole, const Syntax& statement, bool is_last) const {
+    Delivery delivery = options_.delivery;
+    if (statement.tag != Tag::insert) {
+      if (!is_last || whole.tag == Tag::explain) delivery.output = Target{};
+      return delivery;
+    }
+    if (is_last && whole.tag == Tag::insert && !target_name(delivery.output).empty())
+      refuse(whole.text, "INSERT names its own output. Leave out -o");
+    if (is_last && !options_.select.empty())
+      refuse(whole.text, "INSERT has its own select list. Leave out --select");
+    delivery.output = target_of(statement.parts[1]);
+    if (format_of_extension(target_name(delivery.output))) delivery.write.format.reset();
+    return delivery;
   }
 
   Target target_of(const Syntax& name) const {

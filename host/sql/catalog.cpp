@@ -8,6 +8,7 @@ namespace {
 template <class Value>
 std::vector<std::string> names_in(const std::map<std::string, Value>& entries) {
   std::vector<std::string> names;
+  names.reserve(entries.size());
   for (const auto& entry : entries) names.push_back(entry.first);
   return names;
 }

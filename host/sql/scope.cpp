@@ -7,6 +7,7 @@ namespace {
 
 std::vector<std::string> names_of(const std::vector<const Named*>& columns) {
   std::vector<std::string> names;
+  names.reserve(columns.size());
   for (const Named* one : columns) names.push_back(one->name);
   return names;
 }
