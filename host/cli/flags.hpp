@@ -18,6 +18,7 @@ inline std::string as_flag(const Message::Part& option) {
       {"date_order", "--date-order dmy or mdy"},
       {"dead_letters", "--dead-letters PATH"},
       {"decimal_mark", "--decimal point or comma"},
+      {"nulls", "--null"},
       {"explain()", "--explain"},
       {"has_schema_ids", "--schema-ids"},
       {"output", "-o"},

@@ -1,6 +1,8 @@
 // Which types can be compared as keys, and which type holds the values of two.
 #pragma once
 
+#include <algorithm>
+
 #include "host/base/common.hpp"
 
 namespace tenon::detail {
@@ -23,6 +25,11 @@ enum class Family : std::uint8_t {
 
 /// Looks through dictionaries, runs and extension types.
 Family family_of(const TypePtr& type);
+
+/// Whether one type is of the family `x` and the other of `y`.
+inline bool are_of_families(const TypePtr& a, const TypePtr& b, Family x, Family y) {
+  return std::minmax({family_of(a), family_of(b)}) == std::minmax({x, y});
+}
 
 bool is_text(arrow::Type::type id);
 bool comparable(const TypePtr& a, const TypePtr& b);

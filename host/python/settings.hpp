@@ -24,6 +24,7 @@ inline std::string as_keyword(const Message::Part& option) {
       {"column_names", "columns="},
       {"types", "types= in tenon.open"},
       {"decimal_mark", "decimal= in tenon.open"},
+      {"nulls", "nulls= in tenon.open"},
       {"date_order", "date_order= in tenon.open"},
       {"row_group_rows", "row_group_size="},
       {"window", "window=, or both before= and after="}};

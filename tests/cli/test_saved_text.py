@@ -114,3 +114,14 @@ def test_what_cannot_be_read_is_refused(tenon, name):
     tenon.put(name, text)
     (line,) = tenon(f"schema {name}", 1).stderr.decode().splitlines()
     assert words in line
+
+
+@pytest.mark.parametrize("row", [0, 200_000])
+def test_a_row_of_units_or_totals_is_reported(tenon, row):
+    rows = [f"{i},{i}.5\n" for i in range(200_000)]
+    rows.insert(row, "7,EUR\n")
+    tenon.put("t.csv", "k,price\n" + "".join(rows))
+    line = "join t.csv a.csv --on k -o out.parquet"
+    assert tenon(line).stderr.count(b"'price' is text because of 'EUR'") == 1
+    for settled in "--null EUR", "--type price=string":
+        assert b"is text" not in tenon(f"{line} {settled}").stderr

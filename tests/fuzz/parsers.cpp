@@ -1,5 +1,6 @@
 // Feeds bytes to the parsers that we wrote; the first byte picks one. Anything but a result or a
 // clear error is a fault.
+#include <arrow/filesystem/mockfs.h>
 #include <arrow/io/memory.h>
 #include <arrow/json/from_string.h>
 #include <parquet/encoding.h>
@@ -12,6 +13,7 @@
 #include "host/io/csv/edge_list.hpp"
 #include "host/io/json/json.hpp"
 #include "host/io/lake/deletion_vector.hpp"
+#include "host/io/lake/lake.hpp"
 #include "host/sql/parser/syntax.hpp"
 #include "tenon/sql.hpp"
 #include "tests/support/packed_numbers.hpp"
@@ -62,6 +64,22 @@ void read_packed_numbers(std::span<const std::uint8_t> bytes) {
   } catch (const parquet::ParquetException&) {
     require(false);
   }
+}
+
+/// A folder `t` in memory: each file is a mark, its name, a line break and its bytes.
+void read_lake_table(LakeTable::Kind kind, std::string_view files) {
+  constexpr std::string_view mark = "#file ";
+  const auto disk = std::make_shared<arrow::fs::internal::MockFileSystem>(arrow::fs::TimePoint());
+  for (std::size_t at = files.find(mark); at != std::string_view::npos;) {
+    const std::size_t start = at + mark.size();
+    at = files.find(mark, start);
+    const std::string_view file = files.substr(start, at - start);
+    const std::string_view name = file.substr(0, file.find('\n'));
+    check(disk->CreateFile("t/" + std::string(name),
+                           file.substr(std::min(name.size() + 1, file.size()))));
+  }
+  for (const Part& part : LakeTable{kind, "t"}.parts(FileSystem(disk), [](const std::string&) {}))
+    read_whole(*part.reader, false);
 }
 
 /// The tables in it, or none if it names a file, a topic or a library.
@@ -124,6 +142,8 @@ void parse(char parser, const std::string& text) {
     case 'e': return read_whole(*edge_list_reader(file(bytes), true, options));
     case 'J':
       return require(Json::parse(Json::parse(text).written()).kind == Json::parse(text).kind);
+    case 'D': return read_lake_table(LakeTable::Kind::delta, text);
+    case 'I': return read_lake_table(LakeTable::Kind::iceberg, text);
     case 'r': return require(std::ranges::is_sorted(deleted_rows(text, 1 << 20)));
     case 'z': return require(from_z85(text).size() == text.size() / 5 * 4);
     case 'j': return read_whole(*jsonl_reader(file(bytes), options));

@@ -29,6 +29,8 @@ class FileSystem {
  public:
   /// The one that a user's path or address is in.
   explicit FileSystem(const std::string& named);
+  /// One that stands in for the local disk.
+  explicit FileSystem(std::shared_ptr<arrow::fs::FileSystem> system) : system_(std::move(system)) {}
 
   /// What was named.
   const std::string& path() const { return path_; }

@@ -152,7 +152,7 @@ class CsvReader final : public TextReader {
       TypeGuess with_name = survey_.guesses[i];
       const TypePtr type = with_name.plain_type();
       with_name.observe(rules_.dialect.header[i]);
-      if (with_name.is_final() &&
+      if (with_name.has_words() &&
           (!type || !(type->Equals(arrow::utf8()) || type->Equals(arrow::null()))))
         return true;
     }
@@ -177,7 +177,7 @@ class CsvReader final : public TextReader {
       // A spreadsheet saves the empty columns that were once touched.
       const TypePtr plain = survey_.guesses[i].plain_type();
       const bool is_padding = names[i].empty() && plain && plain->id() == arrow::Type::NA;
-      is_plain &= plain && !is_padding;
+      is_plain &= plain && !is_padding && !survey_.guesses[i].stray_word();
       if (is_padding) continue;
       const bool is_given_text = !types[i].guessed && types[i].type->Equals(arrow::utf8());
       columns_.push_back({i, types[i], !is_sampled_ || is_given_text});
@@ -200,6 +200,12 @@ class CsvReader final : public TextReader {
     if (survey_.empty_rows.count > 0)
       note("delimiters alone were read as a row of nulls at " + survey_.empty_rows.text() +
            advice("Set such rows aside with ") + option("bad_rows"));
+    for (const Column& column : columns_) {
+      if (const auto word = survey_.guesses[column.place].stray_word(); word && column.text.guessed)
+        note("column " + column_name(field_of(column)->name()) + " is text because of " +
+             excerpt(*word) + ", as in a row of totals or units" +
+             advice("Remove that row, or give ") + option("nulls") + " or " + option("types"));
+    }
     if (survey_.doubtful_quotes.count > 0)
       note("a quote at line " + std::to_string(survey_.doubtful_quotes.first) +
            " takes in the lines after it" + advice("If quotes are plain text here, give ") +

@@ -10,12 +10,6 @@
 namespace tenon::detail {
 namespace {
 
-std::string excerpt(std::string_view line) {
-  std::size_t size = std::min(line.find_first_of("\r\n"), std::size_t{100});
-  while (size < line.size() && (line[size] & 0xC0) == 0x80) --size;
-  return quote(line.substr(0, size));
-}
-
 bool has_backslashed_quote(std::string_view line, const CsvSyntax& syntax) {
   return syntax.escape == CsvSyntax::none && syntax.quote != CsvSyntax::none &&
          line.find(std::string{'\\', static_cast<char>(syntax.quote)}) != std::string_view::npos;
@@ -38,6 +32,12 @@ bool spans_rows(std::string_view record, char delimiter, std::size_t width) {
 }
 
 }  // namespace
+
+std::string excerpt(std::string_view line) {
+  std::size_t size = std::min(line.find_first_of("\r\n"), std::size_t{100});
+  while (size < line.size() && (line[size] & 0xC0) == 0x80) --size;
+  return quote(line.substr(0, size));
+}
 
 CsvRows::CsvRows(const CsvRules& rules, const TextBlock& block, const PaddedText& text)
     : rules_(rules),

@@ -15,6 +15,9 @@ struct CsvRules {
   bool doubts_quotes = false;
 };
 
+/// The start of a line, in quotes, for a message.
+std::string excerpt(std::string_view line);
+
 class CsvRows {
  public:
   /// It unescapes the fields in place, and throws at a line that is not sound.

@@ -19,12 +19,9 @@ namespace {
 TypePtr type_for_both(const TypePtr& a, const TypePtr& b) {
   if (a->Equals(b)) return a;
   if (TypePtr exact = type_holding_both(a, b)) return exact;
-  const auto are = [&](Family x, Family y) {
-    return std::minmax({family_of(a), family_of(b)}) == std::minmax({x, y});
-  };
-  if (are(Family::integer, Family::floating)) return arrow::float64();
-  if (are(Family::date, Family::local_timestamp)) return family_of(a) == Family::date ? b : a;
-  if (!are(Family::nested, Family::nested)) return nullptr;
+  if (are_of_families(a, b, Family::integer, Family::floating)) return arrow::float64();
+  if (are_of_families(a, b, Family::date, Family::local_timestamp)) return family_of(a) == Family::date ? b : a;
+  if (!are_of_families(a, b, Family::nested, Family::nested)) return nullptr;
   const auto merged =
       arrow::field("", a)->MergeWith(arrow::field("", b), arrow::Field::MergeOptions::Permissive());
   return merged.ok() ? (*merged)->type() : nullptr;

@@ -20,7 +20,7 @@ constexpr std::size_t head_bytes = 8;
 
 class FileSource final : public Source {
  public:
-  FileSource(std::string name, std::unique_ptr<FileReader> reader)
+  FileSource(std::string name, ReaderPtr reader)
       : name_(std::move(name)), reader_(std::move(reader)) {}
 
   std::string name() const override { return name_; }
@@ -49,15 +49,10 @@ class FileSource final : public Source {
   }
 
   SourcePtr with_type(int column, const TypePtr& type) const override {
-    auto reader = with_error_context("cannot read " + file_name(name_),
-                                     [&] { return reader_->with_type(column, type); });
-    return reader ? std::make_shared<FileSource>(name_, std::move(reader)) : nullptr;
+    return with_reader([&] { return reader_->with_type(column, type); });
   }
-
   SourcePtr with_indices(int column) const override {
-    auto reader = with_error_context("cannot read " + file_name(name_),
-                                     [&] { return reader_->with_indices(column); });
-    return reader ? std::make_shared<FileSource>(name_, std::move(reader)) : nullptr;
+    return with_reader([&] { return reader_->with_indices(column); });
   }
 
   bool suits_gpu() const override { return reader_->suits_gpu(); }
@@ -72,6 +67,11 @@ class FileSource final : public Source {
   }
 
  private:
+  SourcePtr with_reader(const std::function<ReaderPtr()>& make) const {
+    ReaderPtr reader = with_error_context("cannot read " + file_name(name_), make);
+    return reader ? std::make_shared<FileSource>(name_, std::move(reader)) : nullptr;
+  }
+
   std::string name_;
   std::shared_ptr<const FileReader> reader_;
   SchemaPtr schema_ = reader_->schema();

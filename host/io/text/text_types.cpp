@@ -218,6 +218,7 @@ void TypeGuess::observe(std::string_view value) {
   if (const unsigned plain = traits_of(value);
       !(plain & text) && !(plain & real && spellings_[1].decimal_mark == ',')) {
     for (unsigned& seen : seen_) seen |= plain;
+    plain_values_ += (plain & (missing | boolean)) == 0;
     return;
   }
   std::array<std::string, 2> scratch;
@@ -226,7 +227,8 @@ void TypeGuess::observe(std::string_view value) {
   const std::array traits = {traits_of(forms[0]), traits_of(forms[1])};
   for (const int i : {0, 1}) seen_[i] |= traits[i] | (forms[i] == value ? 0U : respelt);
   if (ambiguous_example_.empty() && forms[0] != forms[1]) ambiguous_example_ = value;
-  if (traits[0] & traits[1] & text) observe_text(trimmed(value));
+  if (traits[0] & traits[1] & text) return observe_text(trimmed(value));
+  ++plain_values_;
 }
 
 void TypeGuess::observe_text(std::string_view value) {
@@ -237,7 +239,7 @@ void TypeGuess::observe_text(std::string_view value) {
   };
   std::string& example = amount == value ? marked_example_ : money_example_;
   if (!is_number('.') && !is_number(',')) {
-    has_words_ = true;
+    if (words_++ == 0) first_word_ = value;
   } else if (example.empty()) {
     example = value;
   }
@@ -251,11 +253,18 @@ void TypeGuess::observe(const arrow::StringArray& values) {
 
 void TypeGuess::add(const TypeGuess& other) {
   for (const int i : {0, 1}) seen_[i] |= other.seen_[i];
-  has_words_ |= other.has_words_;
+  if (words_ == 0) first_word_ = other.first_word_;
+  words_ += other.words_;
+  plain_values_ += other.plain_values_;
   for (const auto example :
        {&TypeGuess::ambiguous_example_, &TypeGuess::marked_example_, &TypeGuess::money_example_}) {
     if ((this->*example).empty()) this->*example = other.*example;
   }
+}
+
+std::optional<std::string> TypeGuess::stray_word() const {
+  if (words_ == 0 || is_final() || plain_values_ <= 2 * words_) return {};
+  return first_word_;
 }
 
 bool TypeGuess::saw_missing() const { return (seen_[0] & missing) != 0; }
@@ -269,13 +278,13 @@ int TypeGuess::possible() const {
 }
 
 TypePtr TypeGuess::plain_type() const {
-  if (has_words_) return arrow::utf8();
+  if (words_ > 0) return arrow::utf8();
   const bool is_plain = !(seen_[0] & (respelt | text)) && !(possible() & 2 && seen_[1] & respelt);
   return is_plain ? type_with(seen_[0]) : nullptr;
 }
 
 Message TypeGuess::unread_numbers(const std::string& name) const {
-  if (has_words_ || saw_times()) return {};
+  if (words_ > 0 || saw_times()) return {};
   const Message subject = "column " + column_name(name) + " has numbers such as ";
   if (!money_example_.empty()) {
     return subject + money_example_ + ", with a currency sign" + advice("Read them with ") +

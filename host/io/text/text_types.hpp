@@ -41,7 +41,10 @@ class TypeGuess {
   /// Observes what `other` has.
   void add(const TypeGuess& other);
   /// Whether no further value can change it.
-  bool is_final() const { return has_words_; }
+  bool is_final() const { return words_ > most_stray_words; }
+  bool has_words() const { return words_ > 0; }
+  /// The word that makes text of a column of numbers or times, as a row of totals or units does.
+  std::optional<std::string> stray_word() const;
   /// Whether a value was empty, or `NA` or its like.
   bool saw_missing() const;
   bool saw_times() const;
@@ -54,6 +57,8 @@ class TypeGuess {
                                             const ReadOptions& options);
 
  private:
+  static constexpr int most_stray_words = 2;
+
   /// The spellings in which the values are not text, as bits.
   int possible() const;
   void observe_text(std::string_view value);
@@ -65,7 +70,9 @@ class TypeGuess {
   std::string ambiguous_example_;  // a value that the two read differently
   std::string marked_example_;     // a number with marks that neither reads
   std::string money_example_;
-  bool has_words_ = false;  // other text
+  std::string first_word_;  // other text
+  std::int64_t words_ = 0;
+  std::int64_t plain_values_ = 0;  // numbers and times
 };
 
 }  // namespace tenon::detail

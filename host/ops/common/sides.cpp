@@ -27,10 +27,6 @@ void refuse_ambiguity(const Side& side, int column) {
     throw Error(ErrorKind::wrong_call, ambiguity);
 }
 
-bool are_of_kinds(const TypePtr& a, const TypePtr& b, Family x, Family y) {
-  return std::minmax({family_of(a), family_of(b)}) == std::minmax({x, y});
-}
-
 /// Where two columns cannot be compared, one whose type is a guess may take the other's.
 void reconcile(Side& left, int l, Side& right, int r) {
   const TypePtr a = plain_type(left.field(l).type());
@@ -39,7 +35,7 @@ void reconcile(Side& left, int l, Side& right, int r) {
   refuse_ambiguity(left, l);
   refuse_ambiguity(right, r);
   const auto takes = [&](Side& side, int column, const TypePtr& type) {
-    if (!are_of_kinds(a, b, Family::local_timestamp, Family::zoned_timestamp))
+    if (!are_of_families(a, b, Family::local_timestamp, Family::zoned_timestamp))
       return side.retype(column, is_text(type->id()) ? arrow::utf8() : type);
     const auto& own = static_cast<const arrow::TimestampType&>(type == a ? *b : *a);
     return own.timezone().empty() && side.retype(column, arrow::timestamp(own.unit(), "UTC"));
@@ -49,7 +45,7 @@ void reconcile(Side& left, int l, Side& right, int r) {
 }
 
 Message way_to_compare(const TypePtr& a, const TypePtr& b, bool is_key) {
-  if (are_of_kinds(a, b, Family::local_timestamp, Family::zoned_timestamp)) {
+  if (are_of_families(a, b, Family::local_timestamp, Family::zoned_timestamp)) {
     return advice(
                "Only one has a time zone. If the other is in UTC, convert it, or give a file's "
                "column the type timestamptz with ") +
@@ -118,7 +114,7 @@ void Sides::find_times(const ColumnPair& names) {
       own->time = own->derive(midnights(*own->source->schema(), own->time, *type_of(*other)),
                               own->written(own->time));
   }
-  if (are_of_kinds(type_of(left), type_of(right), Family::local_timestamp, Family::zoned_timestamp))
+  if (are_of_families(type_of(left), type_of(right), Family::local_timestamp, Family::zoned_timestamp))
     reconcile(left, left.time, right, right.time);
   const TypePtr a = left.field(left.time).type();
   const TypePtr b = right.field(right.time).type();
