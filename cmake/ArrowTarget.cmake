@@ -5,7 +5,7 @@ if(NOT TARGET tenon::arrow)
     target_include_directories(tenon::arrow INTERFACE ${TENON_ARROW_INCLUDE_DIR})
     target_link_libraries(tenon::arrow INTERFACE ${TENON_ARROW_LIBRARIES})
   else()
-    target_link_libraries(tenon::arrow INTERFACE Parquet::parquet_shared ArrowAcero::arrow_acero_shared
+    target_link_libraries(tenon::arrow INTERFACE Parquet::parquet_shared
                                                  ArrowCompute::arrow_compute_shared Arrow::arrow_shared)
   endif()
 endif()

@@ -4,7 +4,7 @@
 #include <array>
 #include <span>
 
-#include "host/base/common.hpp"
+#include "host/column/filters.hpp"
 
 namespace tenon::detail {
 
@@ -13,17 +13,6 @@ using ColumnList = std::vector<int>;
 
 ColumnList all_columns(const arrow::Schema& schema);
 SchemaPtr schema_of_columns(const arrow::Schema& schema, const ColumnList& columns);
-
-/// Bounds on the values of a column that is stored as signed integers.
-struct ValueRange {
-  int column;
-  std::int64_t least;
-  std::int64_t most;
-
-  static bool suits(const arrow::DataType& type) {
-    return arrow::is_signed_integer(type.id()) || arrow::is_temporal(type.id());
-  }
-};
 
 std::uint64_t rows_in(const Batches& batches);
 /// The same rows, in two halves.

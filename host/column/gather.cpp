@@ -4,6 +4,7 @@
 #include <arrow/array/builder_base.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/extension_type.h>
+#include <arrow/util/bitmap_ops.h>
 
 #include <algorithm>
 #include <cstring>
@@ -167,14 +168,16 @@ ArrayPtr gather_nested(const arrow::Array& array, const Gathering& picks) {
 }
 
 ArrayPtr decode_dictionary(const arrow::DictionaryArray& array, Allocator allocator) {
-  const Vector<Row> rows(array.length(), allocator);
-  for (std::int64_t i = 0; i < array.length(); ++i) {
-    rows[i] = array.IsNull(i) ? no_row : static_cast<Row>(array.GetValueIndex(i));
-  }
   ArrayPtr values = plain_values(array.dictionary(), allocator);
   // Decoded, the text may be far larger than the dictionary.
   if (values->type_id() == Type::STRING) values = cast(values, arrow::large_utf8(), allocator);
   if (values->type_id() == Type::BINARY) values = cast(values, arrow::large_binary(), allocator);
+  if (array.null_count() == 0 && array.type()->byte_width() == sizeof(Row))
+    return gather(values, {array.data()->GetSpan<Row>(1, array.length())}, allocator);
+  const Vector<Row> rows(array.length(), allocator);
+  for (std::int64_t i = 0; i < array.length(); ++i) {
+    rows[i] = array.IsNull(i) ? no_row : static_cast<Row>(array.GetValueIndex(i));
+  }
   return gather(values, GatherMap::of(rows), allocator);
 }
 
@@ -221,6 +224,13 @@ ArrayPtr gather(const ArrayPtr& array, const GatherMap& map, Allocator allocator
   const auto result = ArrayData::Make(type, length, std::move(buffers));
   result->dictionary = data.dictionary;
   return arrow::MakeArray(result);
+}
+
+BufferPtr aligned_validity(const arrow::Array& array) {
+  if (array.null_count() == 0) return nullptr;
+  if (array.offset() == 0) return array.null_bitmap();
+  return unwrap(arrow::internal::CopyBitmap(arrow::default_memory_pool(), array.null_bitmap_data(),
+                                            array.offset(), array.length()));
 }
 
 ArrayPtr plain_values(const ArrayPtr& array, Allocator allocator) {

@@ -17,6 +17,9 @@ struct GatherMap {
 /// The picked rows of an array of any type, as that type.
 ArrayPtr gather(const ArrayPtr& array, const GatherMap& map, Allocator allocator = {});
 
+/// An array's validity bits from its first row on. Null if it has no null.
+BufferPtr aligned_validity(const arrow::Array& array);
+
 /// The values themselves, out of any dictionary, run or extension type.
 ArrayPtr plain_values(const ArrayPtr& array, Allocator allocator = {});
 TypePtr plain_type(const TypePtr& type);

@@ -82,12 +82,12 @@ void read_lake_table(LakeTable::Kind kind, std::string_view files) {
     read_whole(*part.reader, false);
 }
 
-/// The tables in it, or none if it names a file, a topic or a library.
+/// The tables in it, or none if it names a file, a topic, a library or a range.
 std::optional<int> tables_in(const sql::Syntax& syntax) {
   using sql::Tag;
   if (syntax.tag == Tag::insert || syntax.tag == Tag::create_function) return {};
   int tables = syntax.tag == Tag::table;
-  if (tables && (syntax.parts[0].tag == Tag::string ||
+  if (tables && (syntax.parts[0].tag == Tag::string || syntax.parts[0].tag == Tag::call ||
                  syntax.parts[0].value.find_first_of("./") != std::string::npos))
     return {};
   for (const sql::Syntax& part : syntax.parts) {

@@ -146,7 +146,7 @@ Pipelines Result::pipelines_for(const ExecutionContext& consumer, bool count_onl
   const Limits& limits = exec_.limits();
   const bool has_limit = exec_.bounds().limit.has_value();
   run([&] {
-    if (!scheduler_ && !has_limit) op_->skip_outside(wanted);
+    skip_outside(wanted);
     start(count_only);
   });
   failure_ = std::make_exception_ptr(Error(

@@ -37,6 +37,11 @@ class Result final : public Rows {
     if (!scheduler_) op_->keep_indices(exec_);
   }
 
+  /// Likewise. A limit counts the rows that would be left out, so it leaves none.
+  void skip_outside(const std::vector<ValueRange>& wanted) {
+    if (!scheduler_ && !exec_.bounds().limit) op_->skip_outside(wanted);
+  }
+
   /// Hands all the rows not yet read to `sink`.
   void drain(const Sink& sink, std::optional<std::int64_t> block_rows = {});
   /// Likewise, but blocks may be on its GPU, which has `device_bytes` of memory.

@@ -129,7 +129,8 @@ std::vector<Split> splits_for(Source& source, const Scan& scan, const ExecutionC
                         .batch_bytes = limits.batch_bytes,
                         .split_rows = read_rows(scan, limits),
                         .wanted = scan.wanted,
-                        .allocator = exec.workers().allocator()});
+                        .allocator = exec.workers().allocator(),
+                        .filters = scan.filters});
 }
 
 /// How many splits fill one group.

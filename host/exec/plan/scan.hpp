@@ -19,6 +19,7 @@ struct Scan {
   std::string step;
   /// See `ScanRequest`.
   std::vector<ValueRange> wanted = {};
+  std::vector<RowFilter> filters = {};
 };
 
 /// A scan in cache-sized batches.

@@ -63,6 +63,12 @@ class ColumnView final : public Source {
   std::string why_on_host(int column) const override {
     return source_->why_on_host(columns_[column]);
   }
+  bool applies_filters(int column) const override {
+    return source_->applies_filters(columns_[column]);
+  }
+  void skip_outside(const std::vector<ValueRange>& wanted) override {
+    source_->skip_outside(source_request({.columns = {}, .wanted = wanted}).wanted);
+  }
   Result* producer() const override { return source_->producer(); }
   bool ordered() const override { return source_->ordered(); }
 
@@ -92,6 +98,7 @@ class ColumnView final : public Source {
   ScanRequest source_request(ScanRequest request) const {
     request.columns = source_columns(request.columns);
     for (ValueRange& range : request.wanted) range.column = columns_[range.column];
+    request.renumber_filters([&](int column) { return columns_[column]; });
     return request;
   }
 

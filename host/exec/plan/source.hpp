@@ -43,6 +43,17 @@ struct ScanRequest {
   bool in_place = false;
   /// Where a source that `suits_gpu` decodes the columns that it can. Their batches are then long.
   std::optional<FileGpu> gpu = {};
+  /// Only for a source that `applies_filters` to their columns, which need not be among `columns`.
+  /// It gives just the rows that pass them all.
+  std::vector<RowFilter> filters = {};
+
+  /// For a source that hands the request on to one with other column numbers.
+  template <class Number>
+  void renumber_filters(Number number) {
+    for (RowFilter& filter : filters) {
+      for (int& column : filter.columns) column = number(column);
+    }
+  }
 };
 
 /// Each call gives the next batch, and null at the end.
@@ -72,7 +83,7 @@ class Source {
   virtual std::vector<Split> splits(const ScanRequest& request) = 0;
 
   /// The same rows, with a column whose type was guessed from text read as `type`, if every value
-  /// fits that exactly; else null.
+  /// fits that exactly; else null. A Parquet file also gives views as their `large_form`.
   virtual std::shared_ptr<Source> with_type(int /*column*/, const TypePtr& /*type*/) const {
     return nullptr;
   }
@@ -81,6 +92,13 @@ class Source {
   virtual std::shared_ptr<Source> with_indices(int /*column*/) const { return nullptr; }
   /// Why a column that looks like dates was left as text, if it was.
   virtual Message ambiguity(int /*column*/) const { return {}; }
+
+  /// Whether a request may have filters on that column.
+  virtual bool applies_filters(int /*column*/) const { return false; }
+  /// The least and the greatest value, where a file's statistics give them.
+  virtual std::optional<ValueRange> bounds(int /*column*/) const { return {}; }
+  /// Where there is a producer that has not started: see `Operator`.
+  virtual void skip_outside(const std::vector<ValueRange>& /*wanted*/) {}
 
   /// Makes a stream hold more rows: at least a batch, and at most about enough to reach a
   /// `peak_bytes` of `enough`. A stream that is held whole can be scanned again.

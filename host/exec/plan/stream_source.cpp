@@ -94,6 +94,9 @@ class ResultSource final : public StreamSource {
   Result* producer() const override { return static_cast<Result*>(reader_.get()); }
   bool ordered() const override { return ordered_; }
   std::optional<int> gpu() const override { return gpu_; }
+  void skip_outside(const std::vector<ValueRange>& wanted) override {
+    if (producer()) producer()->skip_outside(wanted);
+  }
 
   Extent extent(const ColumnList& columns) const override {
     Extent extent = StreamSource::extent(columns);

@@ -58,6 +58,14 @@ class MappedReader final : public FileReader {
   Message ambiguity(int column) const override {
     return is_plain(column) ? file_->ambiguity(columns_[column].from) : Message();
   }
+  bool applies_filters(int column) const override {
+    return is_plain(column) && deleted_->empty() &&
+           std::ranges::none_of(columns_, &MappedColumn::is_numbered) &&
+           file_->applies_filters(columns_[column].from);
+  }
+  std::optional<ValueRange> bounds(int column) const override {
+    return is_plain(column) ? file_->bounds(columns_[column].from) : std::nullopt;
+  }
   bool suits_gpu() const override { return file_->suits_gpu(); }
   std::string why_on_host(int column) const override {
     if (!deleted_->empty()) return "a file has deleted rows";
@@ -92,10 +100,11 @@ class MappedReader final : public FileReader {
     if (read.empty()) read = {0};  // for the rows' number
     own.columns = {read.begin(), read.end()};
     own.wanted.clear();
-    for (const auto& [column, least, most] : request.wanted) {
-      if (is_plain(column) && !counts_rows)
-        own.wanted.push_back({columns_[column].from, least, most});
+    for (const ValueRange& range : request.wanted) {
+      if (is_plain(range.column) && !counts_rows)
+        own.wanted.push_back(range.for_column(columns_[range.column].from));
     }
+    own.renumber_filters([&](int column) { return columns_[column].from; });
     if (!deleted_->empty()) own.gpu.reset();
     return own;
   }

@@ -23,6 +23,8 @@ class FileReader {
   }
   virtual std::unique_ptr<FileReader> with_indices(int /*column*/) const { return nullptr; }
   virtual Message ambiguity(int /*column*/) const { return {}; }
+  virtual bool applies_filters(int /*column*/) const { return false; }
+  virtual std::optional<ValueRange> bounds(int /*column*/) const { return {}; }
   /// The same rows with its INT96 columns in microseconds, if they are not yet; else null.
   virtual std::unique_ptr<FileReader> in_microseconds(const Notice& /*notice*/) const {
     return nullptr;

@@ -20,7 +20,8 @@ TypePtr type_for_both(const TypePtr& a, const TypePtr& b) {
   if (a->Equals(b)) return a;
   if (TypePtr exact = type_holding_both(a, b)) return exact;
   if (are_of_families(a, b, Family::integer, Family::floating)) return arrow::float64();
-  if (are_of_families(a, b, Family::date, Family::local_timestamp)) return family_of(a) == Family::date ? b : a;
+  if (are_of_families(a, b, Family::date, Family::local_timestamp))
+    return family_of(a) == Family::date ? b : a;
   if (!are_of_families(a, b, Family::nested, Family::nested)) return nullptr;
   const auto merged =
       arrow::field("", a)->MergeWith(arrow::field("", b), arrow::Field::MergeOptions::Permissive());
@@ -88,6 +89,7 @@ class ManyFiles final : public FileReader {
       if (own.columns.empty()) own.columns = {0};  // for the rows' number
       std::ranges::sort(own.columns);
       own.wanted = in_terms_of(i, request.wanted);
+      own.renumber_filters([&](int column) { return columns_[column].places[i]; });
       for (Split& split : parts_[i].reader->splits(own)) {
         placed &= split.first_row.has_value();
         const auto next = [=, this, inner = std::move(split.next), wanted = request.columns,
@@ -130,6 +132,25 @@ class ManyFiles final : public FileReader {
     }
     column.type = arrow::dictionary(arrow::int32(), column.type);
     return copy;
+  }
+
+  bool applies_filters(int index) const override {
+    const Column& column = columns_[index];
+    for (std::size_t i = 0; i < parts_.size(); ++i) {
+      if (!has_own_type(i, column) || !parts_[i].reader->applies_filters(column.places[i]))
+        return false;
+    }
+    return true;
+  }
+
+  std::optional<ValueRange> bounds(int index) const override {
+    std::optional<ValueRange> all;
+    for (std::size_t i = 0; i < parts_.size(); ++i) {
+      if (!has_own_type(i, columns_[index])) return {};
+      if (const auto own = parts_[i].reader->bounds(columns_[index].places[i]))
+        all = own->united(all);
+    }
+    return all;
   }
 
   bool suits_gpu() const override {
@@ -222,9 +243,9 @@ class ManyFiles final : public FileReader {
   std::vector<ValueRange> in_terms_of(std::size_t part,
                                       const std::vector<ValueRange>& ranges) const {
     std::vector<ValueRange> own;
-    for (const auto& [column, least, most] : ranges) {
-      if (has_own_type(part, columns_[column]))
-        own.push_back({columns_[column].places[part], least, most});
+    for (const ValueRange& range : ranges) {
+      if (has_own_type(part, columns_[range.column]))
+        own.push_back(range.for_column(columns_[range.column].places[part]));
     }
     return own;
   }
@@ -310,10 +331,13 @@ class ManyFiles final : public FileReader {
     for (std::size_t i = 0; i < parts_.size(); ++i) {
       if (column.places[i] < 0) continue;
       const TypePtr own = schemas_[i]->field(column.places[i])->type();
-      if (own->id() == arrow::Type::NA || (is_text(type->id()) && is_text(plain_type(own)->id())))
-        continue;
-      parts_[i].reader = parts_[i].reader->with_type(column.places[i], type);
-      if (!parts_[i].reader) return false;
+      if (own->id() == arrow::Type::NA) continue;
+      const bool converts = is_text(type->id()) && is_text(plain_type(own)->id());
+      if (converts && own->id() != arrow::Type::STRING_VIEW) continue;
+      const ReaderPtr changed = parts_[i].reader->with_type(column.places[i], type);
+      if (!changed && !converts) return false;
+      if (changed) parts_[i].reader = changed;
+      if (changed && converts) schemas_[i] = changed->schema();
     }
     return true;
   }

@@ -55,6 +55,12 @@ class FileSource final : public Source {
     return with_reader([&] { return reader_->with_indices(column); });
   }
 
+  bool applies_filters(int column) const override { return reader_->applies_filters(column); }
+  std::optional<ValueRange> bounds(int column) const override {
+    return with_error_context("cannot read " + file_name(name_),
+                              [&] { return reader_->bounds(column); });
+  }
+
   bool suits_gpu() const override { return reader_->suits_gpu(); }
   std::string why_on_host(int column) const override {
     return with_error_context("cannot read " + file_name(name_),

@@ -71,8 +71,7 @@ class IndexPages {
   ArrayPtr dictionary_;
 };
 
-/// A decimal is stored as an integer, or as big-endian bytes.
-template <class Physical>
+/// Decimals that are stored as big-endian bytes.
 class DecimalPages {
  public:
   explicit DecimalPages(StoredPages pages)
@@ -93,7 +92,6 @@ class DecimalPages {
   }
 
  private:
-  static arrow::BasicDecimal128 widened(std::int64_t value) { return value; }
   arrow::BasicDecimal128 widened(parquet::FLBA value) const {
     if (!value.ptr) return {};
     kernels::Int128 wide =
@@ -103,16 +101,14 @@ class DecimalPages {
   }
 
   int width_;
-  PageValues<Physical> pages_;
-  std::array<typename Physical::c_type, 4096> stored_;
+  PageValues<parquet::FLBAType> pages_;
+  std::array<parquet::FLBA, 4096> stored_;
 };
 
 bool is_flat_decimal(const arrow::DataType& type, const parquet::ColumnDescriptor& leaf) {
   return type.id() == arrow::Type::DECIMAL128 &&
-         (leaf.physical_type() == parquet::Type::INT32 ||
-          leaf.physical_type() == parquet::Type::INT64 ||
-          (leaf.physical_type() == parquet::Type::FIXED_LEN_BYTE_ARRAY && leaf.type_length() >= 1 &&
-           leaf.type_length() <= 16));
+         leaf.physical_type() == parquet::Type::FIXED_LEN_BYTE_ARRAY && leaf.type_length() >= 1 &&
+         leaf.type_length() <= 16;
 }
 
 template <class Offset>
@@ -198,13 +194,11 @@ NextValues read_flat_column(const ParquetFile& file, int group, int leaf, const 
   if (as_indices) return values_of<IndexPages>(std::move(pages), type);
   switch (column.physical_type()) {
     case parquet::Type::INT32:
-      if (is_decimal) return values_of<DecimalPages<parquet::Int32Type>>(std::move(pages), type);
       return values_of<NumberPages<parquet::Int32Type>>(std::move(pages), type);
     case parquet::Type::INT64:
-      if (is_decimal) return values_of<DecimalPages<parquet::Int64Type>>(std::move(pages), type);
       return values_of<NumberPages<parquet::Int64Type>>(std::move(pages), type);
     case parquet::Type::FIXED_LEN_BYTE_ARRAY:
-      return values_of<DecimalPages<parquet::FLBAType>>(std::move(pages), type);
+      return values_of<DecimalPages>(std::move(pages), type);
     case parquet::Type::FLOAT:
       return values_of<NumberPages<parquet::FloatType>>(std::move(pages), type);
     case parquet::Type::DOUBLE:

@@ -17,8 +17,8 @@ using NextValues = std::function<ArrayPtr(BlockSize most)>;
 /// Whether the column is flat, and its values are stored just as Arrow stores `type`.
 bool is_stored_as(const arrow::DataType& type, const parquet::ColumnDescriptor& leaf);
 
-/// Null unless the chunk is so stored, is a decimal, or is text whose pages hold the indices that
-/// `type` asks for.
+/// Null unless the chunk is so stored, is a decimal of fixed length, or is text whose pages hold
+/// the indices that `type` asks for.
 NextValues read_flat_column(const ParquetFile& file, int group, int leaf, const TypePtr& type);
 
 }  // namespace tenon::detail

@@ -5,13 +5,16 @@
 #include <parquet/statistics.h>
 
 #include <algorithm>
+#include <set>
 
+#include "host/column/flatten.hpp"
 #include "host/column/merged_dictionary.hpp"
 #include "host/column/type_family.hpp"
 #include "host/io/common/mapped_reader.hpp"
 #include "host/io/parquet/parquet_column.hpp"
 #include "host/io/parquet/parquet_gpu_reader.hpp"
 #include "host/io/parquet/parquet_metadata.hpp"
+#include "host/io/parquet/parquet_rows.hpp"
 #include "kernels/portable/device_full.hpp"
 
 namespace tenon::detail {
@@ -69,8 +72,21 @@ class ParquetReader final : public FileReader {
     return splits;
   }
 
-  // An INT96 value is UTC, but nothing in the file says so.
+  bool applies_filters(int /*column*/) const override { return true; }
+
+  std::optional<ValueRange> bounds(int column) const override {
+    std::optional<ValueRange> all;
+    for (int group = 0; group < file_.footer->num_row_groups(); ++group) {
+      if (const auto own = bounds_in(group, column)) all = own->united(all);
+    }
+    return all;
+  }
+
   std::unique_ptr<FileReader> with_type(int column, const TypePtr& type) const override {
+    if (const TypePtr& own = schema_->field(column)->type();
+        arrow::is_binary_view_like(own->id()) && type->Equals(large_form(*own)))
+      return retyped(column, type);
+    // An INT96 value is UTC, but nothing in the file says so.
     if (!is_int96(column) || family_of(type) != Family::zoned_timestamp) return nullptr;
     const auto copy = std::make_shared<ParquetReader>(*this);
     std::vector<MappedColumn> columns = MappedColumn::all_of(*schema_);
@@ -112,13 +128,16 @@ class ParquetReader final : public FileReader {
         return nullptr;
       room -= end - start;
     }
-    auto copy = std::make_unique<ParquetReader>(*this);
-    copy->schema_ = unwrap(schema_->SetField(
-        column, field->WithType(arrow::dictionary(arrow::int32(), field->type()))));
-    return copy;
+    return retyped(column, arrow::dictionary(arrow::int32(), field->type()));
   }
 
  private:
+  std::unique_ptr<FileReader> retyped(int column, const TypePtr& type) const {
+    auto copy = std::make_unique<ParquetReader>(*this);
+    copy->schema_ = unwrap(schema_->SetField(column, schema_->field(column)->WithType(type)));
+    return copy;
+  }
+
   bool is_int96(int column) const {
     return schema_->field(column)->type()->id() == arrow::Type::TIMESTAMP &&
            file_.column(leaves_[column].at(0)).physical_type() == parquet::Type::INT96;
@@ -165,39 +184,46 @@ class ParquetReader final : public FileReader {
     return total;
   }
 
-  /// A source of a row group's columns, and the rows that it gave but no batch has yet taken.
-  struct Feed {
-    std::vector<std::size_t> places;
-    std::function<arrow::ArrayVector(BlockSize)> next;
-    arrow::ArrayVector waiting = {};
-  };
+  /// The type in which a chunk costs least to filter and gather.
+  TypePtr compact_type(int group, int column, bool is_filtered) const {
+    const TypePtr& type = schema_->field(column)->type();
+    const int leaf = leaves_[column][0];
+    const auto stored = file_.column(leaf).physical_type();
+    if (type->id() == arrow::Type::DECIMAL128 && stored != parquet::Type::FIXED_LEN_BYTE_ARRAY)
+      return stored == parquet::Type::INT32 ? arrow::int32() : arrow::int64();
+    const bool as_indices = is_filtered && arrow::is_base_binary_like(type->id()) &&
+                            file_.has_only_indices(group, leaf);
+    return as_indices ? arrow::dictionary(arrow::int32(), type) : type;
+  }
 
   /// Flat columns have a feed each, and Arrow reads the others in one.
-  std::vector<Feed> feeds_for(int group, const ColumnList& columns, std::int64_t batch_rows,
+  std::vector<Feed> feeds_for(int group, const RowGroupReader::Job& job, const ColumnList& columns,
+                              std::int64_t batch_rows,
                               std::shared_ptr<parquet::arrow::FileReader>& file) const {
     std::vector<Feed> feeds;
     Feed others;
     std::vector<int> leaves;
-    for (std::size_t place = 0; place < columns.size(); ++place) {
-      const std::vector<int>& own = leaves_[columns[place]];
-      if (NextValues flat = own.empty()
-                                ? nullptr
-                                : read_flat_column(file_, group, own[0],
-                                                   schema_->field(columns[place])->type())) {
+    for (const int column : columns) {
+      const std::vector<int>& own = leaves_[column];
+      if (NextValues flat =
+              own.empty() ? nullptr
+                          : read_flat_column(file_, group, own[0],
+                                             compact_type(group, column, !job.filters.empty()))) {
         feeds.push_back(
-            {{place}, [flat](BlockSize most) { return arrow::ArrayVector{flat(most)}; }});
+            {{column}, [flat](BlockSize most) { return arrow::ArrayVector{flat(most)}; }});
       } else {
-        others.places.push_back(place);
+        others.columns.push_back(column);
         leaves.insert(leaves.end(), own.begin(), own.end());
       }
     }
-    if (leaves.empty()) return feeds;
+    if (others.columns.empty()) return feeds;
     if (!file) file = open();
     file->set_batch_size(batch_rows);
-    others.next = [batches = std::shared_ptr(unwrap(file->GetRecordBatchReader({group}, leaves)))](
-                      BlockSize) {
+    others.next = [batches = std::shared_ptr(unwrap(file->GetRecordBatchReader({group}, leaves))),
+                   count = std::ssize(others.columns)](BlockSize) {
       const BatchPtr batch = unwrap(batches->Next());
-      if (!batch || batch->num_rows() == 0) throw wrong_length();
+      if (!batch || batch->num_rows() == 0 || batch->num_columns() != count)
+        throw wrong_row_count();
       for (const ArrayPtr& column : batch->columns()) {
         // The decoder does not check dictionary indices.
         check(holds_dictionary(*column->type()) ? column->ValidateFull() : column->Validate());
@@ -209,54 +235,47 @@ class ParquetReader final : public FileReader {
     return feeds;
   }
 
-  static Error wrong_length() {
-    return {ErrorKind::bad_data, "a row group does not hold the rows that the footer gives it"};
+  /// Joins' keys come first, the sparsest at the head, as they are the cheapest to test.
+  RowGroupReader::Job job_for(const ScanRequest& request) const {
+    std::multimap<double, RowFilter> by_keys;
+    for (const ValueRange& range : request.wanted) {
+      if (!range.keys || !range.keys->pays() || request.gpu) continue;
+      const auto passing = [keys = range.keys](const arrow::ArrayVector& values) {
+        return keys->passing(*values[0]);
+      };
+      by_keys.emplace(range.keys->density(), RowFilter{{range.column}, passing});
+    }
+    RowGroupReader::Job job{schema_, request.columns, {}};
+    for (const auto& [density, filter] : by_keys) job.filters.push_back(filter);
+    std::ranges::copy(request.filters, std::back_inserter(job.filters));
+    return job;
   }
 
-  static BatchPtr next_batch(std::vector<Feed>& feeds, const SchemaPtr& schema, BlockSize most) {
-    for (Feed& feed : feeds) {
-      if (feed.waiting.empty()) feed.waiting = feed.next(most);
-      most.rows = std::min(most.rows, feed.waiting[0]->length());
-    }
-    arrow::ArrayVector arrays(schema->num_fields());
-    for (auto& [places, next, waiting] : feeds) {
-      const bool whole = waiting[0]->length() == most.rows;
-      for (std::size_t i = 0; i < places.size(); ++i) {
-        arrays[places[i]] = whole ? waiting[i] : waiting[i]->Slice(0, most.rows);
-        if (!whole) waiting[i] = waiting[i]->Slice(most.rows);
-      }
-      if (whole) waiting.clear();
-    }
-    return arrow::RecordBatch::Make(schema, most.rows, std::move(arrays));
+  RowGroupReader reader_of(int group, const ScanRequest& request,
+                           std::shared_ptr<parquet::arrow::FileReader>& file) const {
+    RowGroupReader::Job job = job_for(request);
+    std::set<int> read(job.columns.begin(), job.columns.end());
+    for (const RowFilter& filter : job.filters)
+      read.insert(filter.columns.begin(), filter.columns.end());
+    std::int64_t bytes = 0;
+    for (const int column : read) bytes += bytes_in(group, leaves_[column]);
+    const std::int64_t batch_rows = std::clamp<std::int64_t>(
+        request.batch_bytes / (bytes / rows_in(group) + 1), 1, request.batch_rows);
+    std::vector<Feed> feeds = feeds_for(group, job, {read.begin(), read.end()}, batch_rows, file);
+    return {std::move(job), std::move(feeds), rows_in(group), {batch_rows, request.batch_bytes}};
   }
 
   /// One row group at a time: a batch of nested dictionaries cannot span two.
   NextBatch read_groups(int first, int end, const ScanRequest& request) const {
-    std::vector<int> leaves;
-    arrow::FieldVector fields;
-    for (const int column : request.columns) {
-      leaves.insert(leaves.end(), leaves_[column].begin(), leaves_[column].end());
-      fields.push_back(schema_->field(column));
-    }
-    return [=, this, schema = arrow::schema(fields),
-            file = std::shared_ptr<parquet::arrow::FileReader>(), next = first,
-            unread = std::int64_t{0}, batch_rows = std::int64_t{0},
-            feeds = std::vector<Feed>()]() mutable -> BatchPtr {
-      for (; unread == 0; ++next) {
-        if (std::ranges::any_of(feeds, [](const Feed& feed) { return !feed.waiting.empty(); }))
-          throw wrong_length();
+    return [=, this, file = std::shared_ptr<parquet::arrow::FileReader>(), next = first,
+            group = std::optional<RowGroupReader>()]() mutable -> BatchPtr {
+      for (;; ++next) {
+        if (BatchPtr batch = group ? group->next() : nullptr) return batch;
+        group.reset();
         if (next == end) return nullptr;
-        if (rows_in(next) == 0 || is_ruled_out(next, request)) continue;
-        unread = rows_in(next);
-        const std::int64_t row_bytes = bytes_in(next, leaves) / unread + 1;
-        batch_rows =
-            std::clamp<std::int64_t>(request.batch_bytes / row_bytes, 1, request.batch_rows);
-        feeds = feeds_for(next, request.columns, batch_rows, file);
+        if (rows_in(next) > 0 && !is_ruled_out(next, request))
+          group = reader_of(next, request, file);
       }
-      BatchPtr batch =
-          next_batch(feeds, schema, {std::min(unread, batch_rows), request.batch_bytes});
-      unread -= batch->num_rows();
-      return batch;
     };
   }
 
@@ -319,22 +338,29 @@ class ParquetReader final : public FileReader {
   }
 
   /// Only signed integers' statistics have been right in every writer.
+  std::optional<ValueRange> bounds_in(int group, int column) const {
+    const TypePtr& type = schema_->field(column)->type();
+    if (!ValueRange::suits(*type)) return {};
+    const int leaf = leaves_[column].at(0);
+    const parquet::ColumnDescriptor& stored = file_.column(leaf);
+    const auto chunk = file_.footer->RowGroup(group)->ColumnChunk(leaf);
+    if (!is_stored_as(*type, stored) || stored.sort_order() != parquet::SortOrder::SIGNED ||
+        !chunk->is_stats_set())
+      return {};
+    const auto statistics = chunk->statistics();
+    const auto range_of = [&](const auto& typed) -> std::optional<ValueRange> {
+      if (!typed.HasMinMax() || typed.min() > typed.max()) return {};
+      return ValueRange{column, typed.min(), typed.max()};
+    };
+    return stored.physical_type() == parquet::Type::INT32
+               ? range_of(static_cast<const parquet::Int32Statistics&>(*statistics))
+               : range_of(static_cast<const parquet::Int64Statistics&>(*statistics));
+  }
+
   bool is_ruled_out(int group, const ScanRequest& request) const {
     return std::ranges::any_of(request.wanted, [&](const ValueRange& wanted) {
-      const int leaf = leaves_[wanted.column].at(0);
-      const parquet::ColumnDescriptor& column = file_.column(leaf);
-      const auto chunk = file_.footer->RowGroup(group)->ColumnChunk(leaf);
-      if (!is_stored_as(*schema_->field(wanted.column)->type(), column) ||
-          column.sort_order() != parquet::SortOrder::SIGNED || !chunk->is_stats_set())
-        return false;
-      const auto statistics = chunk->statistics();
-      const auto misses = [&](const auto& typed) {
-        return typed.HasMinMax() && typed.min() <= typed.max() &&
-               (typed.max() < wanted.least || typed.min() > wanted.most);
-      };
-      return column.physical_type() == parquet::Type::INT32
-                 ? misses(static_cast<const parquet::Int32Statistics&>(*statistics))
-                 : misses(static_cast<const parquet::Int64Statistics&>(*statistics));
+      const std::optional<ValueRange> own = bounds_in(group, wanted.column);
+      return own && (own->most < wanted.least || own->least > wanted.most);
     });
   }
 

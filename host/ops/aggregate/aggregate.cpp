@@ -1,59 +1,91 @@
 #include "host/ops/aggregate/aggregate.hpp"
 
-#include <arrow/acero/exec_plan.h>
-#include <arrow/acero/options.h>
-#include <arrow/table.h>
+#include <mutex>
 
+#include "host/column/convert.hpp"
+#include "host/column/gather.hpp"
+#include "host/column/sizes.hpp"
 #include "host/exec/plan/result.hpp"
 #include "host/exec/plan/scan.hpp"
 #include "host/exec/plan/sink.hpp"
-#include "host/exec/spill/partitioned.hpp"
-#include "host/ops/expr/casts.hpp"
+#include "host/ops/aggregate/by_partition.hpp"
+#include "host/ops/aggregate/group_table.hpp"
 
 namespace tenon::detail::expr {
 namespace {
 
-namespace acero = arrow::acero;
-
-bool is_last(const Measure& measure) { return measure.function == "last"; }
-
-/// `summarised` for measures other than "last".
-Batches by_acero(const Batches& rows, const Exprs& keys, const std::vector<Measure>& measures) {
-  register_compute_functions();
-  const arrow::Schema& given = *rows.front()->schema();
-  acero::AggregateNodeOptions options({});
-  for (const Expr& key : keys) options.keys.emplace_back(given.GetFieldIndex(key->name));
-  for (const auto& [result, function, operand] : measures) {
-    std::vector<arrow::FieldRef> operands;
-    if (operand) operands.emplace_back(given.GetFieldIndex(operand->name));
-    options.aggregates.emplace_back((keys.empty() ? "" : "hash_") + function, nullptr, operands,
-                                    result->name);
+/// The groups of some rows, on one thread.
+class Aggregator {
+ public:
+  Aggregator(const Exprs& keys, const std::vector<Measure>& measures)
+      : keys_(keys), schema_(grouped_schema(keys, measures)), key_chunks_(keys.size()) {
+    for (const Measure& measure : measures) accumulators_.push_back(Accumulator::of(measure));
   }
-  const auto plan = acero::Declaration::Sequence(
-      {{"table_source",
-        acero::TableSourceNodeOptions(unwrap(arrow::Table::FromRecordBatches(rows)))},
-       {"aggregate", std::move(options)}});
-  // The default pool keeps tens of megabytes of the tables that Acero has outgrown.
-  Batches groups = unwrap(acero::DeclarationToBatches(plan, false, arrow::system_memory_pool()));
-  const SchemaPtr schema = grouped_schema(keys, measures);
-  for (BatchPtr& batch : groups) batch = select_columns(*batch, schema);
-  if (groups.empty()) groups.push_back(unwrap(arrow::RecordBatch::MakeEmpty(schema)));
-  return groups;
-}
 
-/// Distinct values are counted only at the end, and until then are keys.
-class AggregateOperator final : public Operator, PartitionedOperator {
+  Row groups() const { return keys_.empty() ? 1 : table_.size(); }
+  std::int64_t bytes() const {
+    std::int64_t bytes = table_.bytes() + key_bytes_;
+    for (const auto& accumulator : accumulators_) bytes += accumulator->bytes();
+    return bytes;
+  }
+
+  void add(const arrow::RecordBatch& rows) {
+    const Vector<Row> numbers = number(rows);
+    for (const auto& accumulator : accumulators_) accumulator->add(rows, numbers, groups());
+  }
+
+  /// Once there has been a batch.
+  BatchPtr finish() && {
+    arrow::ArrayVector columns;
+    for (std::size_t i = 0; i < keys_.size(); ++i)
+      columns.push_back(
+          as_type(flatten(std::move(key_chunks_[i]), keys_[i]->type), keys_[i]->type));
+    for (const auto& accumulator : accumulators_) columns.push_back(accumulator->finish());
+    return arrow::RecordBatch::Make(schema_, groups(), std::move(columns));
+  }
+
+ private:
+  Vector<Row> number(const arrow::RecordBatch& rows) {
+    if (keys_.empty()) {
+      const Vector<Row> zeros(rows.num_rows());
+      std::ranges::fill(zeros, 0);
+      return zeros;
+    }
+    arrow::ArrayVector keys;
+    for (const Expr& key : keys_)
+      keys.push_back(as_type(rows.GetColumnByName(key->name), key->type));
+    const GroupTable::Numbered numbered = table_.number(keys, rows.num_rows());
+    for (std::size_t i = 0; i < keys.size() && !numbered.firsts.empty(); ++i) {
+      const ArrayPtr& fresh = key_chunks_[i].emplace_back(gather(keys[i], {numbered.firsts}));
+      key_bytes_ += byte_size(*fresh->data(), 0, fresh->length());
+    }
+    return numbered.groups;
+  }
+
+  Exprs keys_;
+  SchemaPtr schema_;
+  GroupTable table_;
+  std::vector<arrow::ArrayVector> key_chunks_;
+  std::int64_t key_bytes_ = 0;
+  std::vector<std::unique_ptr<Accumulator>> accumulators_;
+};
+
+/// A holistic measure is taken only at the end, and until then its operand is a key.
+class AggregateOperator final : public Operator, ByPartition {
  public:
   AggregateOperator(SourcePtr input, GroupBy group_by)
       : input_(std::move(input)), group_by_(std::move(group_by)), partial_{group_by_.keys} {
-    for (const Measure& measure : group_by_.measures) {
-      if (measure.function != "count_distinct") {
+    const Expr weight = column("_row", arrow::int64());
+    for (Measure& measure : group_by_.measures) {
+      if (!measure.is_holistic()) {
         partial_.measures.push_back(measure);
       } else if (!columns_of(partial_.keys).contains(measure.operand)) {
         partial_.keys.push_back(measure.operand);
       }
-      state_bytes_ += state_bytes_of(measure);
+      if (measure.function == "quantile") measure.weight = weight;
     }
+    if (std::ranges::count(group_by_.measures, weight, &Measure::weight) > 0)
+      partial_.measures.push_back({weight, "count_all"});
   }
 
   std::string name() const override {
@@ -62,103 +94,96 @@ class AggregateOperator final : public Operator, PartitionedOperator {
   SchemaPtr schema() const override { return grouped_schema(group_by_.keys, group_by_.measures); }
   std::vector<SourcePtr> inputs() const override { return {input_}; }
 
+  void skip_outside(const std::vector<ValueRange>& wanted) override {
+    for (const ValueRange& range : wanted) {
+      if (range.column < std::ssize(group_by_.keys))
+        wanted_.push_back(
+            range.for_column(input_->schema()->GetFieldIndex(group_by_.keys[range.column]->name)));
+    }
+  }
+
   Pipelines start(ExecutionContext& exec, bool /*count_only*/) override {
     exec.profile().name_device("cpu");
     if (schema()->num_fields() == 0) {
       co_yield task_of(step_of(Batches(1, counted_rows(1))));
       co_return;
     }
-    Partition partials = reduce(exec);
-    release_freed_memory();
-    worker_bytes_ =
-        std::min(exec.room() / 2 / exec.workers().count(), 4 * exec.limits().string_bytes) + 1;
-    const KeyRules rules{.nulls_equal = true};
-    co_yield run_partitioned(std::move(partials), rules, false, exec);
-    co_yield combine_waiting(exec);
+    KeyedInput partials = reduce(exec);
+    co_yield each_partition(std::move(partials), exec);
   }
 
  private:
-  /// For each group. Acero keeps both extremes of text, as strings in vectors that double.
-  static std::int64_t state_bytes_of(const Measure& measure) {
-    return measure.column->type->byte_width() < 0 ? 320 : 16;
+  /// A key stands as words and as it came, in vectors that grow by doubling.
+  std::int64_t bytes_to_process(Extent extent) const override {
+    return 5 * extent.bytes + extent.rows * (48 + 48 * std::ssize(group_by_.measures));
   }
 
-  /// Acero holds a key several times over, in tables that grow by doubling.
-  std::int64_t bytes_to_group(Extent extent) const {
-    return 4 * peak_bytes(extent) + extent.rows * state_bytes_;
+  BatchPtr process(const Batches& rows, ExecutionContext& exec) const override {
+    const auto timer = exec.time("aggregate");
+    return summarised(rows, group_by_.keys, merging(group_by_.measures));
   }
 
-  Partition reduce(ExecutionContext& exec) {
+  KeyedInput reduce(ExecutionContext& exec) {
     const Limits& limits = exec.limits();
     const std::int64_t workers = exec.workers().count();
-    const std::int64_t row_bytes = partial_.keys.empty() ? 1 : 64 + state_bytes_;
-    const std::int64_t block_rows =
-        std::clamp<std::int64_t>(exec.room() / 4 / workers / row_bytes, 1, limits.block_rows);
-    const MemoryReservation states = exec.reserve(workers * block_rows * row_bytes);
+    const std::int64_t share =
+        partial_.keys.empty() ? 0 : std::min(exec.room() / 8 / workers, limits.block_bytes);
+    const MemoryReservation states = exec.reserve(2 * workers * share);
+    const StorePtr partials =
+        store_for("groups", grouped_schema(partial_.keys, partial_.measures), exec);
+    const Sink store = store_sink(*partials, exec);
 
+    const Sink reduce_block = [&](const Batches& block, std::uint64_t) {
+      const auto timer = exec.time("aggregate", rows_in(block));
+      if (block.front()->num_columns() == 0) return store({counted(rows_in(block))}, 0);
+      Aggregator own = take_idle();
+      for (const BatchPtr& batch : block) own.add(*batch);
+      if (own.groups() >= limits.block_rows / 2 ||
+          own.bytes() > std::max<std::int64_t>(share, 1024))
+        return store({std::move(own).finish()}, 0);
+      const std::scoped_lock lock(mutex_);
+      idle_.push_back(std::move(own));
+      return store({}, 0);
+    };
+    const ColumnList read = columns_read();
+    // A block is one batch, so that the worker that made it takes it.
+    Scheduler(read.empty() ? count_rows(*input_, exec) : scan_rows(*input_, read, exec, wanted_),
+              exec.workers(), false)
+        .drain({limits.block_rows, 1}, reduce_block);
+    for (Aggregator& rest : std::exchange(idle_, {})) store({std::move(rest).finish()}, 0)();
+    const ColumnList columns = all_columns(*partials->schema());
+    return {partials, columns, {columns.begin(), columns.begin() + std::ssize(group_by_.keys)}};
+  }
+
+  ColumnList columns_read() const {
     Exprs used = partial_.keys;
     for (const Measure& measure : partial_.measures) {
       if (measure.operand) used.push_back(measure.operand);
     }
-    const ColumnList read = columns_used(*input_->schema(), used);
-    const StorePtr partials =
-        store_for("groups", grouped_schema(partial_.keys, partial_.measures), exec);
-    const auto reduce_block = [&](const Batches& block, std::uint64_t) {
-      return store_sink(*partials, exec)(
-          exec.timed("aggregate", rows_in(block), [&] { return partial_of(block); }), 0);
-    };
-    Scheduler(read.empty() ? count_rows(*input_, exec) : scan_rows(*input_, read, exec),
-              exec.workers(), false)
-        .drain({block_rows, limits.block_bytes}, reduce_block);
-    const ColumnList columns = all_columns(*partials->schema());
-    return {{{partials, columns, {columns.begin(), columns.begin() + std::ssize(group_by_.keys)}}}};
+    return columns_used(*input_->schema(), used);
   }
 
-  Batches partial_of(const Batches& block) const {
-    if (block.front()->num_columns() > 0)
-      return summarised(block, partial_.keys, partial_.measures);
-    const ArrayPtr count = as_array(arrow::Datum(static_cast<std::int64_t>(rows_in(block))), 1);
-    return {arrow::RecordBatch::Make(grouped_schema({}, partial_.measures), 1, {count})};
+  Aggregator take_idle() {
+    const std::scoped_lock lock(mutex_);
+    if (idle_.empty()) return {partial_.keys, partial_.measures};
+    Aggregator last = std::move(idle_.back());
+    idle_.pop_back();
+    return last;
   }
 
-  std::int64_t partitions_for(Extent held, ExecutionContext& exec) override {
-    if (group_by_.keys.empty()) return 1;
-    return 1 + std::max(bytes_to_group(held) / worker_bytes_,
-                        held.rows / (4 * exec.limits().block_rows));
-  }
-
-  std::optional<Pipelines> in_memory(const Partition& partition, ExecutionContext& exec) override {
-    if (partitions_for(held_extent(partition, exec), exec) > 1) return {};
-    return one_key(partition, exec);
-  }
-
-  /// A partition is one worker's, so several wait to be combined side by side.
-  std::optional<Pipelines> one_key(const Partition& partition, ExecutionContext& exec) override {
-    waiting_.push_back(std::static_pointer_cast<Store>(partition.inputs[0].source));
-    return std::ssize(waiting_) < exec.limits().fan_out ? Pipelines() : combine_waiting(exec);
-  }
-
-  Pipelines combine_waiting(ExecutionContext& exec) {
-    std::vector<StorePtr> stores = std::exchange(waiting_, {});
-    std::int64_t most = 0;
-    for (const StorePtr& store : stores)
-      most = std::max(most, bytes_to_group(store->extent(all_columns(*store->schema()))));
-    const MemoryReservation tables =
-        exec.reserve(most * std::min<std::int64_t>(exec.workers().count(), std::ssize(stores)));
-    Task each = parallel_tasks(stores.size(), [&](std::uint64_t i) {
-      const auto timer = exec.time("aggregate");
-      return step_of(summarised(batches_in(*std::exchange(stores[i], nullptr)), group_by_.keys,
-                                merging(group_by_.measures)));
-    });
-    co_yield std::move(each);
+  /// The partial result of rows that have no column.
+  BatchPtr counted(std::uint64_t rows) const {
+    const ArrayPtr count = as_array(arrow::Datum(static_cast<std::int64_t>(rows)), 1);
+    return arrow::RecordBatch::Make(grouped_schema({}, partial_.measures), 1,
+                                    arrow::ArrayVector(partial_.measures.size(), count));
   }
 
   SourcePtr input_;
   GroupBy group_by_;
   GroupBy partial_;
-  std::int64_t state_bytes_ = 0;
-  std::int64_t worker_bytes_ = 0;
-  std::vector<StorePtr> waiting_;
+  std::vector<ValueRange> wanted_;
+  std::mutex mutex_;
+  std::vector<Aggregator> idle_;
 };
 
 }  // namespace
@@ -171,34 +196,26 @@ SchemaPtr grouped_schema(const Exprs& keys, const std::vector<Measure>& measures
   return arrow::schema(std::move(fields));
 }
 
-// A last value, of any type, is that of the group's greatest row number.
-Batches summarised(const Batches& rows, const Exprs& keys, const std::vector<Measure>& measures) {
-  if (std::ranges::none_of(measures, is_last)) return by_acero(rows, keys, measures);
-  const BatchPtr all = concatenate(rows);
-  const Expr number = column("_row", arrow::uint32());
-  std::vector<Measure> others = measures;
-  std::erase_if(others, is_last);
-  others.push_back({number, "max", number});
-  Batches groups =
-      by_acero({with_column(*all, number->name, cast(row_numbers(all->num_rows()), number->type))},
-               keys, others);
-  for (BatchPtr& batch : groups) {
-    const auto last = batch->column_data().back()->GetSpan<Row>(1, batch->num_rows());
-    for (const Measure& measure : measures) {
-      if (is_last(measure))
-        batch = with_column(
-            *batch, measure.column->name,
-            take_rows(*select_columns(*all, schema_of(columns_of({measure.operand}))), last)
-                ->column(0));
-    }
-    batch = select_columns(*batch, grouped_schema(keys, measures));
+BatchPtr summarised(const Batches& rows, const Exprs& keys, const std::vector<Measure>& measures) {
+  Aggregator all(keys, measures);
+  for (const BatchPtr& batch : rows) all.add(*batch);
+  return std::move(all).finish();
+}
+
+BatchPtr summarised(const arrow::RecordBatch& rows, std::span<const Row> groups, Row count,
+                    const std::vector<Measure>& measures) {
+  arrow::ArrayVector columns;
+  for (const Measure& measure : measures) {
+    const std::unique_ptr<Accumulator> accumulator = Accumulator::of(measure);
+    accumulator->add(rows, groups, count);
+    columns.push_back(accumulator->finish());
   }
-  return groups;
+  return arrow::RecordBatch::Make(grouped_schema({}, measures), count, std::move(columns));
 }
 
 std::vector<Measure> merging(std::vector<Measure> measures) {
   for (Measure& measure : measures) {
-    if (measure.function == "count_distinct") continue;
+    if (measure.is_holistic()) continue;
     if (measure.function.starts_with("count")) measure.function = "sum";
     measure.operand = measure.column;
   }

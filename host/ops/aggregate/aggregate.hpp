@@ -1,17 +1,12 @@
-// Each worker has Acero reduce blocks of rows to partial results. Those wait in a store, and are
-// merged, in partitions if they are many. Memory is a block a worker, or a partition a worker.
+// Each worker reduces its batches to partial results, and sets them aside when its table outgrows
+// the cache or its share of memory. They wait in a store, and are merged, in partitions if they are
+// many. Memory is a table a worker, or a partition a worker.
 #pragma once
 
+#include "host/ops/aggregate/accumulators.hpp"
 #include "host/ops/expr/projection.hpp"
 
 namespace tenon::detail::expr {
-
-struct Measure {
-  Expr column;
-  /// Arrow's name for it, or "last".
-  std::string function;
-  Expr operand = nullptr;
-};
 
 struct GroupBy {
   Exprs keys;
@@ -20,8 +15,11 @@ struct GroupBy {
 
 /// The columns that grouping by `keys` gives: those, and then the measures.
 SchemaPtr grouped_schema(const Exprs& keys, const std::vector<Measure>& measures);
-/// One row for each key, on this thread. There is at least one batch.
-Batches summarised(const Batches& rows, const Exprs& keys, const std::vector<Measure>& measures);
+/// One row for each key, on this thread, in the order in which keys first come.
+BatchPtr summarised(const Batches& rows, const Exprs& keys, const std::vector<Measure>& measures);
+/// The measures of rows whose groups are known: one row for each number below `count`.
+BatchPtr summarised(const arrow::RecordBatch& rows, std::span<const Row> groups, Row count,
+                    const std::vector<Measure>& measures);
 /// The measures that combine partial results of `measures`.
 std::vector<Measure> merging(std::vector<Measure> measures);
 

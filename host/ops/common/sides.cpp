@@ -114,7 +114,8 @@ void Sides::find_times(const ColumnPair& names) {
       own->time = own->derive(midnights(*own->source->schema(), own->time, *type_of(*other)),
                               own->written(own->time));
   }
-  if (are_of_families(type_of(left), type_of(right), Family::local_timestamp, Family::zoned_timestamp))
+  if (are_of_families(type_of(left), type_of(right), Family::local_timestamp,
+                      Family::zoned_timestamp))
     reconcile(left, left.time, right, right.time);
   const TypePtr a = left.field(left.time).type();
   const TypePtr b = right.field(right.time).type();

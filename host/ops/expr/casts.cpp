@@ -8,6 +8,7 @@
 #include "host/base/names.hpp"
 #include "host/column/convert.hpp"
 #include "host/column/gather.hpp"
+#include "host/ops/expr/decimals.hpp"
 
 namespace tenon::detail::expr {
 namespace {
@@ -32,6 +33,7 @@ ArrayPtr decimals_as_doubles(const ArrayPtr& values) {
 }
 
 ArrayPtr as_exact_number(ArrayPtr values, const TypePtr& type) {
+  if (ArrayPtr widened = as_wider_decimal(values, type)) return widened;
   const Family from = family_of(values->type());
   const TypePtr widest = arrow::decimal256(76, scale_of(*values->type()));
   if (from == Family::floating && arrow::is_integer(type->id())) {
@@ -147,6 +149,12 @@ TypePtr type_named(const std::string& name, const std::vector<int>& sizes) {
       {"int", arrow::int32()},
       {"integer", arrow::int32()},
       {"bigint", arrow::int64()},
+      {"int2", arrow::int16()},
+      {"int4", arrow::int32()},
+      {"int8", arrow::int64()},
+      {"ubigint", arrow::uint64()},
+      {"hugeint", arrow::decimal128(38, 0)},
+      {"char", arrow::utf8()},
       {"float", arrow::float32()},
       {"real", arrow::float32()},
       {"double", arrow::float64()},
@@ -159,7 +167,7 @@ TypePtr type_named(const std::string& name, const std::vector<int>& sizes) {
       {"datetime", arrow::timestamp(micro)},
       {"timestamptz", arrow::timestamp(micro, "UTC")}};
   if (types.contains(name)) {
-    require_call(sizes.empty() || name == "varchar", quote(name) + " takes no size");
+    require_call(sizes.empty() || name.ends_with("char"), quote(name) + " takes no size");
     return types.at(name);
   }
   std::vector<std::string> names = {"decimal"};

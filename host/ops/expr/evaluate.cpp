@@ -1,11 +1,12 @@
-#include <arrow/util/bit_run_reader.h>
 #include <arrow/util/bitmap_ops.h>
 
+#include <bit>
 #include <numeric>
 
 #include "host/column/convert.hpp"
 #include "host/column/flatten.hpp"
 #include "host/column/gather.hpp"
+#include "host/column/merged_dictionary.hpp"
 #include "host/ops/expr/expression.hpp"
 
 namespace tenon::detail::expr {
@@ -23,21 +24,27 @@ ArrayPtr evaluate_for(const Expr& expr, const BatchPtr& batch, std::span<const R
   return evaluate(expr, take_rows(*select_columns(*batch, schema_of(columns_of({expr}))), rows));
 }
 
+std::vector<Row> true_rows(const arrow::ArrayData& holds) {
+  const auto bitmap = [&](int buffer) { return holds.buffers[buffer]->data(); };
+  std::vector<std::uint64_t> words(holds.length / 64 + 1);
+  auto* const bits = reinterpret_cast<std::uint8_t*>(words.data());
+  if (holds.length == 0) return {};
+  arrow::internal::BitmapAnd(bitmap(1), holds.offset, bitmap(holds.GetNullCount() > 0 ? 0 : 1),
+                             holds.offset, holds.length, 0, bits);
+  words.back() &= (std::uint64_t{1} << holds.length % 64) - 1;
+  std::vector<Row> rows(arrow::internal::CountSetBits(bits, 0, holds.length));
+  Row* next = rows.data();
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    for (std::uint64_t word = words[i]; word != 0; word &= word - 1)
+      *next++ = static_cast<Row>(64 * i + std::countr_zero(word));
+  }
+  return rows;
+}
+
 std::vector<Row> where_true(const Expr& condition, const BatchPtr& batch,
                             std::span<const Row> rows) {
-  const ArrayPtr holds = evaluate_for(condition, batch, rows);
-  const arrow::ArrayData& data = *holds->data();
-  BufferPtr bits = data.buffers[1];
-  if (data.GetNullCount() > 0) {
-    bits = unwrap(arrow::internal::BitmapAnd(arrow::default_memory_pool(), bits->data(),
-                                             data.offset, data.buffers[0]->data(), data.offset,
-                                             data.length, data.offset));
-  }
-  std::vector<Row> passed;
-  arrow::internal::VisitSetBitRunsVoid(
-      bits, data.offset, data.length, [&](std::int64_t first, std::int64_t count) {
-        passed.insert(passed.end(), rows.begin() + first, rows.begin() + first + count);
-      });
+  std::vector<Row> passed = true_rows(*evaluate_for(condition, batch, rows)->data());
+  for (Row& row : passed) row = rows[row];
   return passed;
 }
 
@@ -60,15 +67,52 @@ ArrayPtr evaluate_choice(const Expression& choice, const BatchPtr& batch) {
 
 arrow::Datum value_of(const Expr& expr, const BatchPtr& batch) {
   if (expr->kind == Expression::Kind::literal) return expr->value;
-  if (expr->kind == Expression::Kind::column) return batch->GetColumnByName(expr->name);
+  if (expr->kind == Expression::Kind::column)
+    return as_type(batch->GetColumnByName(expr->name), expr->type);
   if (expr->kind == Expression::Kind::choice) return evaluate_choice(*expr, batch);
   Values operands;
   for (const Expr& operand : expr->operands) operands.push_back(value_of(operand, batch));
   try {
-    return expr->apply(operands);
+    const arrow::Datum result = expr->apply(operands);
+    if (result.is_scalar() || !std::ranges::all_of(operands, &arrow::Datum::is_scalar))
+      return result;
+    return unwrap(result.make_array()->GetScalar(0));
   } catch (const Error& error) {
     throw Error(error.kind(), "cannot compute " + text_of(expr) + ": " + error.message());
   }
+}
+
+/// Computes an expression of one column once for each value of its dictionary, and for null. Null
+/// where that would not pay.
+ArrayPtr evaluate_on_dictionary(const Expr& expr, const BatchPtr& batch) {
+  const auto is_coded = [](const auto& field) { return is_text_as_indices(*field->type()); };
+  if (bare(expr)->operands.empty() || std::ranges::none_of(batch->schema()->fields(), is_coded))
+    return nullptr;
+  const ColumnSet used = columns_of({expr});
+  const ArrayPtr coded = used.size() == 1 ? batch->GetColumnByName((*used.begin())->name) : nullptr;
+  if (!coded || !is_text_as_indices(*coded->type())) return nullptr;
+  const auto count = static_cast<Row>(coded->data()->dictionary->length);
+  if (count >= batch->num_rows()) return nullptr;
+
+  std::vector<Row> places(count + 1, no_row);
+  std::iota(places.begin(), places.end() - 1, 0);
+  const auto each = std::make_shared<arrow::DictionaryArray>(
+      coded->type(), gather(cast(row_numbers(count), arrow::int32()), GatherMap::of(places)),
+      arrow::MakeArray(coded->data()->dictionary));
+  ArrayPtr results;
+  try {
+    results =
+        as_array(value_of(expr, with_column(*counted_rows(count + 1), (*used.begin())->name, each)),
+                 count + 1);
+  } catch (const Error&) {
+    return nullptr;  // no row need have the value at fault
+  }
+  const auto indices = coded->data()->GetSpan<Row>(1, coded->length());
+  if (coded->null_count() == 0) return gather(results, {indices});
+  places.resize(indices.size());
+  for (Row row = 0; row < places.size(); ++row)
+    places[row] = coded->IsValid(row) ? indices[row] : count;
+  return gather(results, {places});
 }
 
 }  // namespace
@@ -79,12 +123,14 @@ ArrayPtr as_array(const arrow::Datum& value, std::int64_t rows) {
 }
 
 ArrayPtr evaluate(const Expr& expr, const BatchPtr& batch) {
-  return as_array(value_of(expr, batch), batch->num_rows());
+  const ArrayPtr looked_up = evaluate_on_dictionary(expr, batch);
+  return looked_up ? looked_up : as_array(value_of(expr, batch), batch->num_rows());
 }
 
 std::vector<Row> passing(const Exprs& conditions, const BatchPtr& batch) {
-  std::vector<Row> rows = every_row(*batch);
-  for (const Expr& condition : conditions) {
+  if (conditions.empty() || batch->num_rows() == 0) return every_row(*batch);
+  std::vector<Row> rows = true_rows(*evaluate(conditions[0], batch)->data());
+  for (const Expr& condition : std::span(conditions).subspan(1)) {
     if (!rows.empty()) rows = where_true(condition, batch, rows);
   }
   return rows;

@@ -25,7 +25,8 @@ void add_columns(const Expr& expr, ColumnSet& columns) {
 
 bool is_infix(const Expr& expr) {
   return expr->kind == Kind::call && expr->operands.size() > 1 &&
-         (std::ispunct(expr->name[0]) || expr->name == "AND" || expr->name == "OR");
+         (std::ispunct(expr->name[0]) || expr->name == "AND" || expr->name == "OR" ||
+          expr->name == "LIKE" || expr->name == null_safe_equality);
 }
 
 void append_text(const Expr& shown, std::string& text) {
@@ -46,11 +47,12 @@ void append_text(const Expr& shown, std::string& text) {
 
 }  // namespace
 
-Expr column(std::string name, TypePtr type, double table_rows) {
-  return finished({.kind = Kind::column,
-                   .name = std::move(name),
-                   .type = std::move(type),
-                   .table_rows = table_rows});
+Expr column(std::string name, TypePtr type) {
+  return finished({Kind::column, std::move(name), std::move(type)});
+}
+
+Expr pending(std::string name, TypePtr type, Exprs operands) {
+  return finished({Kind::pending, std::move(name), std::move(type), std::move(operands)});
 }
 
 Expr literal(std::shared_ptr<arrow::Scalar> value, std::string text) {
@@ -122,6 +124,11 @@ bool holds_all(const ColumnSet& columns, const Expr& expr) {
                              [&](const Expr& used) { return columns.contains(used); });
 }
 
+bool any_part(const Expr& expr, const std::function<bool(const Expr&)>& test) {
+  return test(expr) ||
+         std::ranges::any_of(expr->operands, [&](const Expr& one) { return any_part(one, test); });
+}
+
 Exprs conjuncts_of(const Expr& expr) {
   if (!expr->is_call("AND")) return {expr};
   Exprs all;
@@ -132,8 +139,15 @@ Exprs conjuncts_of(const Expr& expr) {
 
 Expr rewritten(const Expr& expr, const std::function<Expr(const Expr&)>& replace) {
   if (Expr other = replace(expr)) return other;
+  Exprs operands = expr->operands;
+  for (Expr& operand : operands) operand = rewritten(operand, replace);
+  return with_operands(expr, std::move(operands));
+}
+
+Expr with_operands(const Expr& expr, Exprs operands) {
+  if (operands == expr->operands) return expr;
   Expression copy = *expr;
-  for (Expr& operand : copy.operands) operand = rewritten(operand, replace);
+  copy.operands = std::move(operands);
   return finished(std::move(copy));
 }
 

@@ -22,8 +22,9 @@ struct Expression {
     column,
     literal,
     call,
-    choice,  ///< tests and results in turn, and then the last resort. Only what is chosen is
-             ///< computed
+    pending,  ///< a subquery, window call or outer column, until the binder puts its value there
+    choice,   ///< tests and results in turn, and then the last resort. Only what is chosen is
+              ///< computed
   };
   using Apply = std::function<arrow::Datum(const Values&)>;
 
@@ -35,13 +36,13 @@ struct Expression {
   Apply apply = {};
   /// A cast that changes no value, which a join therefore does not need.
   bool is_exact_cast = false;
-  /// Of a column: the rows of its table, and so the most values that it can have.
-  double table_rows = 0;
   /// Of the whole tree, in which an operand may stand several times.
   std::int64_t size = 1;
 
   bool is_call(std::string_view called) const { return kind == Kind::call && name == called; }
 };
+
+inline constexpr const char* null_safe_equality = "IS NOT DISTINCT FROM";
 
 /// Columns, in the order of their names.
 struct ByName {
@@ -49,7 +50,8 @@ struct ByName {
 };
 using ColumnSet = std::set<Expr, ByName>;
 
-Expr column(std::string name, TypePtr type, double table_rows = 0);
+Expr column(std::string name, TypePtr type);
+Expr pending(std::string name, TypePtr type, Exprs operands = {});
 Expr literal(std::shared_ptr<arrow::Scalar> value, std::string text);
 /// Its type is that of what `apply` gives. Of literals alone it is a literal.
 Expr call(std::string name, Exprs operands, Expression::Apply apply, bool is_exact_cast = false);
@@ -62,13 +64,19 @@ std::string text_of(const Expr& expr);
 std::string text_of(const Exprs& exprs, std::string_view separator = ", ");
 ColumnSet columns_of(const Exprs& exprs);
 bool holds_all(const ColumnSet& columns, const Expr& expr);
+/// Whether `test` holds for it, or for any operand at any depth.
+bool any_part(const Expr& expr, const std::function<bool(const Expr&)>& test);
 /// The operands of its ANDs.
 Exprs conjuncts_of(const Expr& expr);
 /// Top-down: where `replace` gives an expression, that stands in for the whole subtree.
 Expr rewritten(const Expr& expr, const std::function<Expr(const Expr&)>& replace);
 
+/// They have the types of its own.
+Expr with_operands(const Expr& expr, Exprs operands);
+
 SchemaPtr schema_of(const ColumnSet& columns);
 ArrayPtr as_array(const arrow::Datum& value, std::int64_t rows);
+/// A column of text may be given as indices into a dictionary.
 ArrayPtr evaluate(const Expr& expr, const BatchPtr& batch);
 /// The rows for which all are true. Each is computed only for those that passed the ones before.
 std::vector<Row> passing(const Exprs& conditions, const BatchPtr& batch);

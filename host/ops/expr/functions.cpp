@@ -5,6 +5,8 @@
 
 #include <map>
 
+#include "host/ops/expr/decimals.hpp"
+
 namespace tenon::detail::expr {
 namespace {
 
@@ -54,7 +56,7 @@ Expr is_in(const Exprs& given) {
       !columns_of(listed).empty() ||
       std::ranges::any_of(listed, [](const Expr& one) { return !one->value.is_scalar(); })) {
     for (Expr& one : listed) one = compared("=", sought, one);
-    return listed.size() == 1 ? listed[0] : connected("OR", listed);
+    return disjunction(listed);
   }
   const auto builder = unwrap(arrow::MakeBuilder(sought->type));
   for (const Expr& one : listed) check(builder->AppendScalar(*one->value.scalar()));
@@ -64,14 +66,33 @@ Expr is_in(const Exprs& given) {
               [set](const Values& values) { return compute("is_in", {values[0]}, &set); });
 }
 
-Expr concatenated(const std::string& name, const Exprs& given,
-                  cp::JoinOptions::NullHandlingBehavior nulls) {
+Expr inverted(const Expr& condition) {
+  if (condition->is_call("NOT")) return condition->operands[0];
+  return call("NOT", {as_condition(condition)}, computing("invert"));
+}
+
+}  // namespace
+
+Expr concatenated(const std::string& name, const Exprs& given, bool skips_nulls) {
   Exprs operands;
   for (const Expr& operand : given) operands.push_back(converted(operand, arrow::utf8()));
-  return call(name, operands, [nulls](Values values) {
-    const cp::JoinOptions options(nulls);
+  return call(name, operands, [skips_nulls](Values values) {
+    const cp::JoinOptions options(skips_nulls ? cp::JoinOptions::REPLACE
+                                              : cp::JoinOptions::EMIT_NULL);
     values.emplace_back("");
     return compute("binary_join_element_wise", values, &options);
+  });
+}
+
+Expr not_distinct(const Exprs& given) {
+  const Exprs operands = unified(given, "IS DISTINCT FROM");
+  const TypePtr& type = operands[0]->type;
+  const Expr equal = compared("=", column("a", type), column("b", type));
+  if (type->id() == arrow::Type::NA) return operation("true", {});
+  return call(null_safe_equality, operands, [equal](const Values& values) {
+    const arrow::Datum both_null =
+        compute("and", {compute("is_null", {values[0]}), compute("is_null", {values[1]})});
+    return compute("coalesce", {equal->apply(values), both_null});
   });
 }
 
@@ -84,32 +105,13 @@ Expr coalesced(const Exprs& given) {
   return choice(std::move(steps));
 }
 
-Expr from_unixtime(const Exprs& operands) {
-  require_call(is_number(operands[0]) || family_of(operands[0]) == Family::null,
-               "from_unixtime takes seconds, not " + operands[0]->type->ToString());
-  const Expr microseconds = arithmetic("*", operands[0], integer_literal(1'000'000));
-  return converted(converted(microseconds, arrow::int64()), type_named("timestamp", {}));
+Expr conjunction(const Exprs& conditions) {
+  return conditions.size() == 1 ? conditions[0] : connected("AND", conditions);
 }
 
-struct Function {
-  bool takes_many;
-  std::function<Expr(const Exprs&)> make;
-};
-
-const std::map<std::string, Function>& functions() {
-  static const std::map<std::string, Function> all = {
-      {"abs", {false, [](const Exprs& operands) { return absolute(operands[0]); }}},
-      {"coalesce", {true, coalesced}},
-      {"concat",
-       {true,
-        [](const Exprs& operands) {
-          return concatenated("concat", operands, cp::JoinOptions::REPLACE);
-        }}},
-      {"from_unixtime", {false, from_unixtime}}};
-  return all;
+Expr disjunction(const Exprs& conditions) {
+  return conditions.size() == 1 ? conditions[0] : connected("OR", conditions);
 }
-
-}  // namespace
 
 Exprs unified(const Exprs& exprs, const std::string& user) {
   if (std::optional<Exprs> all = in_one_type(exprs)) return std::move(*all);
@@ -141,12 +143,30 @@ Expr compared(const std::string& symbol, const Expr& left, const Expr& right) {
   require_call(family != Family::nested && family != Family::interval,
                "values of " + operands[0]->type->ToString() + " cannot be compared");
   if (family == Family::null) return null_of(arrow::boolean());
+  if (operands[0]->type->id() == arrow::Type::DECIMAL128) {
+    return call(symbol, operands, [symbol](const Values& values) {
+      return compare_decimals(symbol, values[0], values[1]);
+    });
+  }
   if (family != Family::floating) return call(symbol, operands, computing(function));
   return call(symbol, operands,
               [function](const Values& values) { return compare_floats(function, values); });
 }
 
 Expr is_nan(const Expr& operand) { return call("isnan", {plain(operand)}, computing("is_nan")); }
+
+Expr groupable(const Expr& value) {
+  Expr expr = plain(value);
+  require_call(family_of(expr) != Family::nested,
+               "cannot group by " + text_of(expr) + " (" + expr->type->ToString() + ")");
+  if (family_of(expr) != Family::floating) return expr;
+  const Expr zero = converted(integer_literal(0), expr->type);
+  const Expr nan = converted(string_literal("nan"), expr->type);
+  return call("canonical", {expr}, [zero, nan](const Values& values) {
+    return compute("if_else", {compute("is_nan", values), nan->value,
+                               compute("add", {values[0], zero->value})});
+  });
+}
 
 Expr first_that_holds(Exprs operands) {
   const auto is_result = [&](std::size_t i) { return i % 2 == 1 || i + 1 == operands.size(); };
@@ -166,31 +186,19 @@ Expr operation(const std::string& name, const Exprs& operands) {
   if (name == "and" || name == "or") return connected(name == "and" ? "AND" : "OR", operands);
   if (name == "in") return is_in(operands);
   const Expr& first = operands[0];
-  if (name == "not") return call("NOT", {as_condition(first)}, computing("invert"));
+  if (name == "not") return inverted(first);
+  if (name == "distinct") return inverted(not_distinct(operands));
+  if (name == "is true" || name == "is false")
+    return not_distinct({as_condition(first), operation(name.substr(3), {})});
   if (name == "is null") return call("IS NULL", {plain(first)}, computing("is_null"));
   if (operands.size() == 1)
     return name == "-" ? negated(first) : arithmetic("+", first, integer_literal(0));
   if (name == "between")
     return connected("AND",
                      {compared(">=", first, operands[1]), compared("<=", first, operands[2])});
-  if (name == "||") return concatenated(name, operands, cp::JoinOptions::EMIT_NULL);
+  if (name == "||") return concatenated(name, operands, false);
   if (name.find_first_of("+-*/%") == 0) return arithmetic(name, first, operands[1]);
   return compared(name == "==" ? "=" : name == "!=" ? "<>" : name, first, operands[1]);
-}
-
-Expr function(const std::string& name, const Exprs& operands) {
-  const auto found = functions().find(name);
-  if (found == functions().end()) return nullptr;
-  const auto& [takes_many, make] = found->second;
-  require_call(takes_many ? !operands.empty() : operands.size() == 1,
-               name + (takes_many ? " takes at least one value" : " takes one value"));
-  return make(operands);
-}
-
-std::vector<std::string> function_names() {
-  std::vector<std::string> names;
-  for (const auto& entry : functions()) names.push_back(entry.first);
-  return names;
 }
 
 }  // namespace tenon::detail::expr

@@ -1,4 +1,4 @@
-// What operators and functions mean, in terms of Arrow's. Each refuses operands of the wrong type.
+// What operators mean, in terms of Arrow's. Each refuses operands of the wrong type.
 #pragma once
 
 #include "host/base/names.hpp"
@@ -26,6 +26,8 @@ Expr negated(const Expr& operand);
 Expr absolute(const Expr& operand);
 /// = <> < <= > >=. NaN equals itself, and is greater than every number.
 Expr compared(const std::string& symbol, const Expr& left, const Expr& right);
+/// Whether two values are equal, or both null.
+Expr not_distinct(const Exprs& given);
 Expr is_nan(const Expr& operand);
 /// Tests and results in turn, and then the last resort.
 Expr first_that_holds(Exprs operands);
@@ -34,8 +36,13 @@ Exprs unified(const Exprs& exprs, const std::string& user);
 
 /// An operator, as the parser names it.
 Expr operation(const std::string& name, const Exprs& operands);
-/// A scalar function; null if there is none of that name.
-Expr function(const std::string& name, const Exprs& operands);
-std::vector<std::string> function_names();
+/// Of at least one condition.
+Expr conjunction(const Exprs& conditions);
+Expr disjunction(const Exprs& conditions);
+Expr coalesced(const Exprs& given);
+/// Of any values' text.
+Expr concatenated(const std::string& name, const Exprs& given, bool skips_nulls);
+/// Plain, and with one zero and one NaN, so that equal values have equal bits.
+Expr groupable(const Expr& value);
 
 }  // namespace tenon::detail::expr

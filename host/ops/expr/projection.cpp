@@ -66,9 +66,13 @@ class ProjectOperator final : public Operator {
   }
 
   void skip_outside(const std::vector<ValueRange>& wanted) override {
-    for (const auto& [column, least, most] : wanted) {
-      const int place = input_->schema()->GetFieldIndex(schema()->field(column)->name());
-      if (place >= 0) wanted_.push_back({place, least, most});
+    for (const ValueRange& range : wanted) {
+      std::string name = schema()->field(range.column)->name();
+      for (const auto& [made, value] : projection_.assignments) {
+        if (made->name == name && value->kind == Expression::Kind::column) name = value->name;
+      }
+      const int place = input_->schema()->GetFieldIndex(name);
+      if (place >= 0) wanted_.push_back(range.for_column(place));
     }
   }
 
@@ -83,11 +87,18 @@ class ProjectOperator final : public Operator {
       std::ranges::copy_if(rest.filters, std::back_inserter(on_device), suits);
       std::erase_if(rest.filters, suits);
     }
+    std::vector<RowFilter> in_scan;
+    if (!exec.works_on_device_tables()) in_scan = take_scan_filters(rest.filters);
     const Stage stage = [rest, &exec](const BatchPtr& batch) {
       const auto timer = exec.time("compute", batch->num_rows());
       return Step{rest.apply(batch)};
     };
     const ColumnList read = columns_for(rest);
+    if (!in_scan.empty()) {
+      return scan_groups(*input_,
+                         {read, {1, 1}, exec.limits().batch_rows, "read", wanted_, in_scan}, exec,
+                         [stage](const Batches& one) { return stage(one.front()); });
+    }
     if (on_device.empty()) {
       return through(in_place ? scan_where_they_are(*input_, read, exec, wanted_)
                               : scan_rows(*input_, read, exec, wanted_),
@@ -106,6 +117,27 @@ class ProjectOperator final : public Operator {
  private:
   bool suits_device(const Expr& filter) const {
     return device_condition({filter}, *input_->schema()).has_value();
+  }
+
+  /// The first filters, as far as the input can apply them while it decodes.
+  std::vector<RowFilter> take_scan_filters(Exprs& filters) const {
+    std::vector<RowFilter> taken;
+    for (const Expr& filter : filters) {
+      const ColumnList used = columns_used(*input_->schema(), {filter});
+      if (used.empty() || used.size() < columns_of({filter}).size() ||
+          !std::ranges::all_of(used, [&](int one) { return input_->applies_filters(one); }))
+        break;
+      const auto test = [filter, names = schema_of_columns(*input_->schema(), used)->field_names()](
+                            const arrow::ArrayVector& values) {
+        BatchPtr batch = counted_rows(values[0]->length());
+        for (std::size_t i = 0; i < names.size(); ++i)
+          batch = with_column(*batch, names[i], values[i]);
+        return passing({filter}, batch);
+      };
+      taken.push_back({used, test});
+    }
+    filters.erase(filters.begin(), filters.begin() + std::ssize(taken));
+    return taken;
   }
 
   ColumnList columns_for(const Projection& projection) const {

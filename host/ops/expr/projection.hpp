@@ -25,7 +25,8 @@ struct Projection {
 /// The columns of `schema` that the expressions use.
 ColumnList columns_used(const arrow::Schema& schema, const Exprs& exprs);
 
-/// Comparisons with literals go down to the input, so that a file can skip row groups.
+/// Filters go down to an input that applies them. Comparisons with literals also let a file skip
+/// row groups.
 std::shared_ptr<Rows> project_within(const Limits& limits, SourcePtr input, Projection projection,
                                      const Context& context);
 

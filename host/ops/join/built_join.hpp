@@ -26,6 +26,8 @@ struct JoinCondition {
 struct SideRead {
   Side side;
   ColumnList read;
+  /// Rows with a value outside one of these are of no use to the join's consumer.
+  std::vector<ValueRange> wanted = {};
 
   Extent extent() const { return side.source->extent(read); }
   KeyedInput keyed() const { return {side.source, read, side.keys}; }

@@ -15,6 +15,11 @@ InMemoryJoin::InMemoryJoin(const JoinCondition& condition, const SideRead& build
   if (plan.layout)
     assembler_.emplace(*plan.layout, plan.build_left, rows,
                        plan.matching.last_pass != LastPass::none, exec);
+  for (const int key : build.side.keys) {
+    const bool can_filter =
+        kernels::emitted(matching_.emit, 0) == 0 && ValueRange::suits(*rows.arrays[key]->type());
+    key_filters_.push_back(can_filter ? KeyFilter::of(*rows.arrays[key]) : nullptr);
+  }
   index_.emplace(build.side, std::move(rows), condition.rules, condition.on_time(plan.build_left),
                  residual_ ? Residual::candidates : matching_, backend, exec);
   sizing_ = backend.batch_sizing(index_->index().swept_rows());
@@ -24,7 +29,8 @@ Pipelines InMemoryJoin::probe(SideRead other) {
   Scan scan{other.read, sizing_.probe_least, sizing_.probe_rows_most, other.side.reading()};
   if (const Extent extent = other.extent(); extent.whole) offered_rows_ = extent.rows;
   if (kernels::emitted(matching_.emit, 0) == 0 && (offered_rows_ || !exec_.counts_unmatched()))
-    scan.wanted = index_->ranges_for(other.side);
+    scan.wanted = index_->ranges_for(other.side, key_filters_);
+  std::ranges::copy(other.wanted, std::back_inserter(scan.wanted));
   const auto stage = [&](const Batches& group) { return probe_group(other, group); };
   co_yield scan_groups(*other.side.source, std::move(scan), exec_, stage);
   if (matching_.last_pass == LastPass::none) co_return;

@@ -29,6 +29,7 @@ class InMemoryJoin final : public BuiltJoin {
 
   BatchSizing sizing_{};
   std::optional<Residual> residual_;
+  std::vector<std::shared_ptr<const KeyFilter>> key_filters_;
   std::optional<JoinIndex> index_;
   std::optional<Assembler> assembler_;
 };

@@ -24,12 +24,13 @@ JoinIndex::JoinIndex(const Side& side, Columns rows, KeyRules rules,
                  : backend.build(codes, matching, workers);
 }
 
-std::vector<ValueRange> JoinIndex::ranges_for(const Side& side) const {
+std::vector<ValueRange> JoinIndex::ranges_for(
+    const Side& side, std::span<const std::shared_ptr<const KeyFilter>> filters) const {
   std::vector<ValueRange> ranges;
   for (std::size_t key = 0; key < side.keys.size(); ++key) {
     if (const auto range =
             encoder_->range_of(key, side.keys[key], side.field(side.keys[key]).type()))
-      ranges.push_back(*range);
+      ranges.emplace_back(*range).keys = filters[key];
   }
   return ranges;
 }

@@ -15,8 +15,9 @@ class JoinIndex {
   /// The codes, or points, of probe rows. Thread-safe.
   Vector<std::uint64_t> encode(const Side& side, const Columns& rows, ExecutionContext& exec) const;
   Index& index() const { return *index_; }
-  /// What a probe row's keys must lie in to match.
-  std::vector<ValueRange> ranges_for(const Side& side) const;
+  /// What a probe row's keys must lie in to match. Each key has a filter, which may be null.
+  std::vector<ValueRange> ranges_for(
+      const Side& side, std::span<const std::shared_ptr<const KeyFilter>> filters) const;
 
  private:
   std::optional<KeyEncoder> encoder_;  // none where there is no key

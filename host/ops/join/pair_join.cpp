@@ -64,8 +64,29 @@ class PairJoin final : public Operator {
     layout_.keep_indices(sides_.right, &ResultColumn::right);
   }
 
+  // A padded row has nulls, which lie outside every range. So a side's rows may be left out, unless
+  // that would change which row is the closest, or what is counted or checked.
+  void skip_outside(const std::vector<ValueRange>& wanted) override {
+    if (options_.validate != Validate::none || options_.max_rows) return;
+    for (const ValueRange& range : wanted) {
+      const ResultColumn& column = layout_.columns()[range.column];
+      const bool is_merged = column.left != no_column && column.right != no_column;
+      if (is_merged && options_.how != How::inner) continue;
+      for (const int side : {0, 1}) {
+        const int place = side == 0 ? column.left : column.right;
+        if (place != no_column && (side == 0 || !is_asof()))
+          narrow(side, range.for_column(place), column.field->type());
+      }
+    }
+  }
+
   Pipelines start(ExecutionContext& exec, bool count_only) override {
     sides_.note_spellings(exec);
+    const bool is_self_join = &sides_.left.source->origin() == &sides_.right.source->origin();
+    if (exec.counts_unmatched()) wanted_ = {};
+    for (const int side : {0, 1}) {
+      if (!is_self_join) inputs()[side]->skip_outside(wanted_[side]);
+    }
     const Validate validate = options_.validate;
     if (validate == Validate::one_to_one || validate == Validate::one_to_many)
       require_unique_keys(sides_.left, options_.keys_as_text, exec);
@@ -79,6 +100,21 @@ class PairJoin final : public Operator {
   std::string title() const {
     return name_of(options_.how) + (is_asof() ? " as-of" : time_ ? " band" : "") + " join";
   }
+
+  /// A range of a key also holds for the other side's, since only equal keys meet.
+  void narrow(int side, const ValueRange& range, const TypePtr& type) {
+    const std::array both = {&sides_.left, &sides_.right};
+    const auto add = [&](int to, int column) {
+      if (both[to]->field(column).type()->Equals(type))
+        wanted_[to].push_back(range.for_column(column));
+    };
+    if (!both[side]->field(range.column).type()->Equals(type)) return;
+    add(side, range.column);
+    for (std::size_t key = 0; key < both[side]->keys.size(); ++key) {
+      if (both[side]->keys[key] == range.column) add(1 - side, both[1 - side]->keys[key]);
+    }
+  }
+
   KeyRules rules() const { return {options_.nulls_equal, options_.keys_as_text}; }
 
   JoinJob job(bool count_only) const {
@@ -96,7 +132,7 @@ class PairJoin final : public Operator {
       for (const Origin origin : predicate_ ? predicate_->columns : std::vector<Origin>{}) {
         if (origin.side == index) read.push_back(origin.column);
       }
-      return SideRead{side, side.with_keys(read)};
+      return SideRead{side, side.with_keys(read), wanted_[index == TENON_LEFT ? 0 : 1]};
     };
     const SideRead left = side_read(TENON_LEFT, &ResultColumn::left);
     const SideRead right = side_read(TENON_RIGHT, &ResultColumn::right);
@@ -113,6 +149,7 @@ class PairJoin final : public Operator {
   Layout layout_;
   kernels::TimeUnit unit_;
   std::optional<Predicate> predicate_;
+  std::array<std::vector<ValueRange>, 2> wanted_;
   std::optional<PartitionedJoin> join_;
 };
 

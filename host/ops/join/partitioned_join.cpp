@@ -90,11 +90,13 @@ BuildProbe BuildProbe::settled(const JoinJob& job, const SideRead& left, const S
                                ExecutionContext& exec) {
   if (&left.side.source->origin() == &right.side.source->origin()) left.side.hold(exec);
   if (!may_build_left(job)) right.side.hold(exec);
-  // A probe side's estimate may be far too high. That matters only if the build side is large.
-  if (const BuildProbe guess = by_size(job, left, right);
-      may_build_left(job) && guess.probe.side.source->producer() &&
-      peak_bytes(guess.build.extent()) > exec.limits().look_ahead_bytes) {
-    guess.probe.side.source->read_ahead(exec.limits().look_ahead_bytes, exec);
+  // An estimate may be far too high. That matters only while the build side seems large, and a
+  // probe side that has started can no longer be filtered by it.
+  const BuildProbe guess = by_size(job, left, right);
+  for (const SideRead* side : {&guess.build, &guess.probe}) {
+    if (may_build_left(job) && side->side.source->producer() &&
+        peak_bytes(guess.build.extent()) > exec.limits().look_ahead_bytes)
+      side->side.source->read_ahead(exec.limits().look_ahead_bytes, exec);
   }
   while (true) {
     BuildProbe sides = by_size(job, left, right);

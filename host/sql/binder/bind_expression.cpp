@@ -1,8 +1,32 @@
-#include "host/ops/expr/functions.hpp"
+#include "host/ops/functions/function_table.hpp"
 #include "host/sql/binder/binder.hpp"
 
 namespace tenon::detail::sql {
 namespace {
+
+template <class Item>
+bool is_among(const std::vector<Item>& items, const Item& item) {
+  return std::ranges::find(items, item) != items.end();
+}
+
+std::string table_in(const Syntax& column) {
+  return column.parts.size() > 1 ? column.parts[0].value : "";
+}
+
+/// Such as the FROM of extract(year FROM day).
+bool takes_keyword(const std::string& function, const std::string& word) {
+  if (word == "*" || word == "distinct") return true;
+  if (word == "in") return function == "position";
+  if (word == "for") return function == "substring";
+  return function == "trim" ||
+         (word == "from" && (function == "substring" || function == "extract"));
+}
+
+bool is_moment_or_literal(const Expr& expr) {
+  return is_timestamp(expr) || expr->value.is_scalar();
+}
+
+}  // namespace
 
 TypePtr bind_type(const Syntax& type) {
   std::vector<int> sizes;
@@ -11,11 +35,10 @@ TypePtr bind_type(const Syntax& type) {
   return at(type.text, [&] { return type_named(lower_case(type.parts[0].value), sizes); });
 }
 
-bool is_moment_or_literal(const Expr& expr) {
-  return is_timestamp(expr) || expr->value.is_scalar();
+SortKey sort_key(const Syntax& key, const Expr& value) {
+  at(key.text, [&] { compared("<", value, value); });  // refuses a type that has no order
+  return {value, key.says("desc") != nullptr, key.says("first") != nullptr};
 }
-
-}  // namespace
 
 Expr Binder::bind_expression(const Syntax& syntax, const Names& names) {
   const std::vector<Syntax>& parts = syntax.parts;
@@ -25,7 +48,10 @@ Expr Binder::bind_expression(const Syntax& syntax, const Names& names) {
       case Tag::string: return string_literal(syntax.value);
       case Tag::interval:
         return interval_literal(parts[0].value + (parts.size() > 1 ? ' ' + parts[1].value : ""));
-      case Tag::column: return bind_column(syntax, names);
+      case Tag::column:
+        if (Expr found = find_column(syntax, names)) return found;
+        return names.scope.require(table_in(syntax), parts.back().value, syntax.text).column;
+      case Tag::subquery: return bind_subquery(syntax, names);
       case Tag::call: return bind_call(syntax, names);
       case Tag::choice: return bind_choice(syntax, names);
       case Tag::cast:
@@ -34,6 +60,7 @@ Expr Binder::bind_expression(const Syntax& syntax, const Names& names) {
         return converted(bind_expression(parts[0], names), bind_type(parts[1]));
       default: break;
     }
+    if (Expr quantified = bind_quantified(syntax, names)) return quantified;
     Exprs operands;
     for (const Syntax& part : parts) operands.push_back(bind_expression(part, names));
     return bind_operation(syntax.value, std::move(operands));
@@ -45,36 +72,163 @@ Exprs Binder::bind_conditions(const Syntax& syntax, const Names& names) {
             [&] { return conjuncts_of(as_condition(bind_expression(syntax, names))); });
 }
 
-Expr Binder::bind_column(const Syntax& syntax, const Names& names) const {
-  const std::string table = syntax.parts.size() > 1 ? syntax.parts[0].value : "";
+Expr Binder::find_column(const Syntax& syntax, const Names& names) {
+  const std::string table = table_in(syntax);
   const std::string& name = syntax.parts.back().value;
-  if (names.outputs && table.empty() && !names.scope.find(table, name, syntax.text)) {
+  if (table.empty() || names.scope.has_table(table)) {
+    if (const Named* own = names.scope.find(table, name, syntax.text)) return own->column;
+  }
+  if (names.outputs && table.empty()) {
     if (Expr selected = output_called(*names.outputs, name, syntax.text)) return selected;
   }
-  return names.scope.require(table, name, syntax.text).column;
+  Correlation* const outer = names.setting.outer;
+  const Expr argument = outer ? find_column(syntax, outer->names) : nullptr;
+  return argument ? parameter_for(argument, *outer) : nullptr;
+}
+
+Expr Binder::parameter_for(const Expr& argument, Correlation& correlation) {
+  const Expr value = plain(argument);
+  require_call(!window_calls_.are_in(value), "a subquery cannot use a window function's value");
+  for (std::size_t i = 0; i < correlation.arguments.size(); ++i) {
+    if (same(correlation.arguments[i], value)) return correlation.parameters[i];
+  }
+  correlation.arguments.push_back(value);
+  return correlation.parameters.emplace_back(pending(namer_("outer value"), value->type));
 }
 
 Expr Binder::bind_call(const Syntax& syntax, const Names& names) {
   const std::string name = lower_case(syntax.parts[0].value);
-  std::vector<std::string> known = Grouping::function_names();
-  const bool is_aggregate = std::ranges::count(known, name) > 0;
-  std::ranges::copy(function_names(), std::back_inserter(known));
-  require_call(std::ranges::count(known, name) > 0,
-               "there is no function " + quote(name) + "." + suggestion(known, name));
-  require_call(!is_aggregate || names.grouping, "an aggregate cannot stand here");
+  if (is_among(aggregate_names(), name) || is_among(WindowCalls::names(), name))
+    return bind_aggregate(syntax, names);
+  std::vector<std::string> known = function_names();
+  if (!is_among(known, name)) {
+    refuse_if_left_out(syntax.parts[0].text);
+    std::ranges::copy(aggregate_names(), std::back_inserter(known));
+    std::ranges::copy(WindowCalls::names(), std::back_inserter(known));
+    refuse(syntax.text, "there is no function " + quote(name) + "." + suggestion(known, name));
+  }
+  if (syntax.find(Tag::window) || syntax.find(Tag::where) || syntax.says("distinct") ||
+      syntax.says("*"))
+    refuse(syntax.text, name + " is no aggregate, so it takes no *, DISTINCT, FILTER or OVER");
+  Exprs operands = bind_operands(syntax, names);
+  if (name == "substring" && syntax.says("for") && !syntax.says("from"))
+    operands.insert(operands.begin() + 1, integer_literal(1));
+  if (name != "trim") return function(name, operands);
+  if (operands.size() == 2 && syntax.says("from")) std::swap(operands[0], operands[1]);
+  return function(syntax.says("leading")    ? "ltrim"
+                  : syntax.says("trailing") ? "rtrim"
+                                            : name,
+                  operands);
+}
 
+Exprs Binder::bind_operands(const Syntax& call, const Names& names) {
+  const std::string name = lower_case(call.parts[0].value);
   Exprs operands;
-  for (const Syntax& part : std::span(syntax.parts).subspan(1)) {
-    if (part.tag != Tag::keyword) {
-      operands.push_back(bind_expression(part, is_aggregate ? Names{names.scope} : names));
-    } else if (!is_aggregate) {
-      refuse(part.text, name + " does not take " + std::string(part.text));
+  for (const Syntax& part : std::span(call.parts).subspan(1)) {
+    if (part.tag == Tag::keyword) {
+      if (!takes_keyword(name, part.value))
+        refuse(part.text, name + " does not take " + std::string(part.text));
+    } else if (name == "extract" && operands.empty() && part.tag == Tag::column) {
+      operands.push_back(string_literal(part.parts[0].value));
+    } else if (part.tag != Tag::where && part.tag != Tag::window) {
+      operands.push_back(bind_expression(part, names));
     }
   }
-  if (!is_aggregate) return function(name, operands);
-  if (syntax.says("*")) operands.emplace_back();
-  require_call(operands.size() == 1, name + " takes one value");
-  return names.grouping->measure(name, operands[0], syntax.says("distinct") != nullptr);
+  return operands;
+}
+
+Expr Binder::bind_aggregate(const Syntax& syntax, const Names& names) {
+  const Syntax* const window = syntax.find(Tag::window);
+  const Names inner = window ? names : Names{names.scope, names.setting};
+  AggregateCall call{lower_case(syntax.parts[0].value), bind_operands(syntax, inner),
+                     syntax.says("distinct") != nullptr};
+  require_call(!syntax.says("*") || call.name == "count", "only COUNT takes *");
+  if (const Syntax* filter = syntax.find(Tag::where))
+    call.filter = as_condition(bind_expression(filter->parts[0], inner));
+  if (window) {
+    require_call(names.windows != nullptr, "a window function cannot stand here");
+    return window_calls_.add(call, bind_over(*window, names));
+  }
+  require_call(is_among(aggregate_names(), call.name), call.name + " needs OVER");
+
+  // An aggregate of outer columns alone belongs to the outer query.
+  if (Correlation* const outer = names.setting.outer; outer && columns_of(call.operands).empty()) {
+    const auto is_outer = [&](const Expr& part) { return is_among(outer->parameters, part); };
+    if (std::ranges::any_of(call.operands,
+                            [&](const Expr& one) { return any_part(one, is_outer); }))
+      return parameter_for(bind_expression(syntax, outer->names), *outer);
+  }
+  require_call(names.grouping != nullptr, "an aggregate cannot stand here");
+  for (Expr& operand : call.operands)
+    operand = subqueries_.attach(names.grouping->input(), operand);
+  if (call.filter) call.filter = subqueries_.attach(names.grouping->input(), call.filter);
+  return names.grouping->measure(std::move(call));
+}
+
+WindowClause Binder::bind_over(const Syntax& window, const Names& names) {
+  WindowClause clause;
+  if (const Syntax* base = window.find(Tag::name)) {
+    const std::vector<const Syntax*> all = names.windows->all(Tag::window);
+    const auto end = std::ranges::find(all, &window);  // one may name only an earlier one
+    const auto found = std::find_if(all.begin(), end, [&](const Syntax* one) {
+      return lower_case(one->parts[0].parts[0].value) == lower_case(base->value);
+    });
+    if (found == end) refuse(base->text, "there is no window " + quote(base->value));
+    clause = bind_over(**found, names);
+  }
+  Names inner = names;
+  inner.windows = nullptr;
+  if (const Syntax* keys = window.find(Tag::partition_by)) {
+    clause.keys.clear();
+    for (const Syntax& key : keys->parts)
+      clause.keys.push_back(groupable(bind_expression(key, inner)));
+  }
+  if (const Syntax* order = window.find(Tag::order_by)) {
+    clause.order.clear();
+    for (const Syntax& key : order->parts)
+      clause.order.push_back(sort_key(key, groupable(bind_expression(key.parts[0], inner))));
+  }
+  if (const Syntax* frame = window.find(Tag::frame))
+    clause.set_frame(*frame,
+                     [&](const Syntax& distance) { return bind_expression(distance, inner); });
+  return clause;
+}
+
+Expr Binder::bind_subquery(const Syntax& syntax, const Names& names, const Expr& sought,
+                           const std::string& comparison) {
+  require_call(sought || syntax.says("exists") || syntax.parts.size() == 1,
+               "ANY and ALL follow a comparison, as in x > ALL (SELECT ...)");
+  Correlation outer{names};
+  Relation rows =
+      bind_query(syntax.parts.back(), {names.setting.commons, false, names.setting.depth, &outer});
+  const std::vector<Named> columns = rows.scope.shown();
+  require_call(columns.size() == 1 || syntax.says("exists"),
+               "this subquery must give one column, not " + std::to_string(columns.size()));
+  using Kind = Subquery::Kind;
+  const Kind kind = sought ? Kind::any : syntax.says("exists") ? Kind::exists : Kind::scalar;
+  Subquery subquery{kind, syntax.text, std::move(rows.plan), columns[0].column, {}, {}, comparison};
+  if (sought) {
+    bind_operation(comparison, {sought, subquery.value});  // checks their types
+    subquery.sought = sought->value.is_scalar() ? sought : parameter_for(sought, outer);
+  }
+  subquery.parameters = outer.parameters;
+  return subqueries_.add(std::move(subquery), outer.arguments);
+}
+
+// x < ALL (...) is NOT (x >= ANY (...)).
+Expr Binder::bind_quantified(const Syntax& syntax, const Names& names) {
+  static const std::map<std::string, std::string> opposites = {
+      {"=", "<>"}, {"==", "<>"}, {"<>", "="}, {"!=", "="},
+      {"<", ">="}, {"<=", ">"},  {">", "<="}, {">=", "<"}};
+  if (syntax.parts.size() != 2 || syntax.parts[1].tag != Tag::subquery) return nullptr;
+  const Syntax& rows = syntax.parts[1];
+  if (rows.says("exists") || (rows.parts.size() == 1) != (syntax.value == "in")) return nullptr;
+  const std::string comparison = syntax.value == "in" ? "=" : syntax.value;
+  if (!opposites.contains(comparison)) return nullptr;
+  const Expr sought = bind_expression(syntax.parts[0], names);
+  const std::string& opposite = opposites.at(comparison);
+  if (rows.says("all")) return operation("not", {bind_subquery(rows, names, sought, opposite)});
+  return bind_subquery(rows, names, sought, opposites.at(opposite));
 }
 
 Expr Binder::bind_choice(const Syntax& syntax, const Names& names) {
@@ -96,6 +250,7 @@ Expr Binder::bind_choice(const Syntax& syntax, const Names& names) {
 
 /// Where two values cannot be equal for their types, there are two ways out.
 Expr Binder::bind_operation(const std::string& name, Exprs operands) {
+  if (name.ends_with("like")) return like(operands, name == "ilike");
   if (name != "=" || std::ranges::all_of(operands, is_moment_or_literal) || in_one_type(operands))
     return operation(name, operands);
   // A column of a text file takes the other's type, and by preference becomes text.

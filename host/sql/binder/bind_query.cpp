@@ -1,258 +1,176 @@
 #include "host/ops/common/layout.hpp"
 #include "host/ops/expr/functions.hpp"
 #include "host/sql/binder/binder.hpp"
+#include "host/sql/binder/made_tables.hpp"
 #include "host/sql/optimizer/planner.hpp"
 #include "host/sql/parser/large_stack.hpp"
 
 namespace tenon::detail::sql {
 namespace {
 
-/// `SLIDING(2, s)` or `TUMBLE(2, s)`; with no unit, for times that are plain numbers.
-std::optional<Window> window_in(const Syntax& syntax) {
-  const std::string name = syntax.tag == Tag::call ? lower_case(syntax.parts[0].value) : "";
-  if (name != "sliding" && name != "tumble") return {};
-  const std::vector<Syntax>& parts = syntax.parts;
-  const auto step = parts.size() == 3 ? time_step(parts[2].text) : std::nullopt;
-  if (parts.size() != (step ? 3 : 2) || (step && step->months > 0) || whole_number(parts[1]) == 0)
-    refuse(syntax.text,
-           "a window is written like " + parts[0].value + "(2, s), in ms, s, m, h or d");
-  Distance length = whole_number(parts[1]);
-  length.has_unit = step.has_value();
-  length.amount *= step ? step->nanoseconds : 1;
-  return Window{syntax.text, name == "sliding", length};
-}
-
-/// A row's time: that of its stream's record, or the later of its two.
-Expr time_of(const Node& node) {
-  if (const auto* scan = node.as<TableScan>()) {
-    require_call(scan->time || !scan->is_stream,
-                 scan->source->name() + " has no time for a window" +
-                     advice("Name its column with ") + option("time"));
-    return scan->is_stream ? plain(scan->time) : nullptr;
-  }
-  const Expr first = time_of(node.inputs.front());
-  const Expr second = node.inputs.size() > 1 ? time_of(node.inputs.back()) : nullptr;
-  if (!first || !second) return first ? first : second;
-  const Expr second_is_later =
-      operation("or", {operation("is null", {first}), compared("<", first, second)});
-  return first_that_holds({second_is_later, second, first});
+void count_table_names(const Syntax& syntax, std::map<std::string, int>& counts) {
+  if (syntax.tag == Tag::table && syntax.parts[0].tag == Tag::name)
+    ++counts[lower_case(syntax.parts[0].value)];
+  for (const Syntax& part : syntax.parts) count_table_names(part, counts);
 }
 
 }  // namespace
 
-/// The clauses of one query from GROUP BY on.
-class Binder::Select {
- public:
-  Select(Binder& binder, const Syntax& query, Relation from)
-      : binder_(binder),
-        query_(query),
-        plan_(std::move(from.plan)),
-        scope_(std::move(from.scope)) {}
-
-  Relation bind() && {
-    bind_window();
-    bind_items();
-    bind_group_by();
-    const Names late{scope_, &grouping_, &outputs_};
-    const Syntax* having = query_.find(Tag::having);
-    Exprs conditions = having ? binder_.bind_conditions(having->parts[0], late) : Exprs{};
-    bind_order_by();
-
-    const bool groups = having || !grouping_.is_empty();
-    if (groups || uses_window()) {
-      for (Expr& condition : conditions)
-        condition = at(having->text, [&] { return grouping_.of_groups(condition); });
-      apply(grouping_, query_.text);
-      plan_.filters = std::move(conditions);
-    }
-    if (const Syntax* distinct = query_.says("distinct")) {
-      Grouping rows(plan_, binder_.namer_);
-      for (const Output& output : outputs_)
-        at(distinct->text, [&] { rows.add_key(output.column); });
-      apply(rows, distinct->text);
-    }
-    return finish();
-  }
-
- private:
-  /// Its bounds come into scope now. It groups rows only if something else does.
-  void bind_window() {
-    const Syntax* group_by = query_.find(Tag::group_by);
-    if (!group_by) return;
-    for (const Syntax& part : group_by->parts) {
-      const std::optional<Window> window = window_in(part);
-      if (!window) continue;
-      if (!query_.says("stream")) refuse(part.text, "a window needs SELECT STREAM");
-      if (std::exchange(binder_.window_, window))
-        refuse(part.text, "a statement has at most one window");
-      const Window& added = at(part.text, [&]() -> const Window& {
-        Expr time = time_of(plan_);
-        require_call(time && holds_all(plan_.columns, time),
-                     "a window needs a stream, with its time");
-        if (family_of(time) == Family::date) time = converted(time, type_named("timestamp", {}));
-        if (family_of(time) == Family::null)
-          time = converted(time, type_named(window->length.has_unit ? "timestamp" : "bigint", {}));
-        require_call(
-            window->length.has_unit ? is_timestamp(time) : family_of(time) == Family::integer,
-            "a window takes a unit over timestamps, and none over integers. The time is " +
-                time->type->ToString());
-        return grouping_.add_window(*window, time);
-      });
-      bounds_ = {added.start, added.end};
-      scope_.columns.insert(scope_.columns.end(), {{"", "window_start", added.start, true},
-                                                   {"", "window_end", added.end, true}});
-    }
-  }
-
-  bool uses_window() const {
-    return std::ranges::any_of(outputs_, [&](const Output& output) {
-      return std::ranges::any_of(columns_of({output.column}),
-                                 [&](const Expr& used) { return bounds_.contains(used); });
-    });
-  }
-
-  void bind_items() {
-    for (const Syntax* item : query_.all(Tag::item)) {
-      const Syntax& value = item->parts[0];
-      if (value.tag == Tag::star) {
-        for (const Named& one : scope_.expand(value)) outputs_.push_back({one.name, one.column});
-      } else {
-        const Expr expr = binder_.bind_expression(value, {scope_, &grouping_, &outputs_});
-        outputs_.push_back({name_for(*item), expr});
-      }
-      places_.resize(outputs_.size(), item->text);
-    }
-  }
-
-  std::string name_for(const Syntax& item) const {
-    if (const Syntax* alias = item.find(Tag::alias)) return alias->parts[0].value;
-    const Syntax& value = item.parts[0];
-    if (value.tag != Tag::column) return std::string(item.text);
-    const Named* named = scope_.find(value.parts.size() > 1 ? value.parts[0].value : "",
-                                     value.parts.back().value, value.text);
-    return named ? named->name : value.parts.back().value;
-  }
-
-  /// A position in the select list, or an expression.
-  Expr bind_term(const Syntax& term) {
-    if (term.tag != Tag::number)
-      return binder_.bind_expression(term, {scope_, &grouping_, &outputs_});
-    const std::uint64_t position = whole_number(term);
-    if (position == 0 || position > outputs_.size())
-      refuse(term.text, "a position is from 1 to " + std::to_string(outputs_.size()));
-    return outputs_[position - 1].column;
-  }
-
-  void bind_group_by() {
-    const Syntax* group_by = query_.find(Tag::group_by);
-    if (!group_by) return;
-    for (const Syntax& part : group_by->parts) {
-      if (window_in(part)) continue;
-      const Expr key = bind_term(part);
-      if (!bounds_.contains(key)) at(part.text, [&] { grouping_.add_key(key); });
-    }
-  }
-
-  void bind_order_by() {
-    const Syntax* order_by = query_.find(Tag::order_by);
-    if (!order_by) return;
-    for (const Syntax& key : order_by->parts) {
-      const Syntax& term = key.parts[0];
-      const bool is_bare_name = term.tag == Tag::column && term.parts.size() == 1;
-      Expr value = is_bare_name ? output_called(outputs_, term.parts[0].value, term.text) : nullptr;
-      if (!value) value = bind_term(term);
-      at(term.text, [&] { compared("<", value, value); });  // refuses a type that has no order
-      order_.push_back({value, key.says("desc") != nullptr, key.says("first") != nullptr});
-      places_.push_back(term.text);
-    }
-  }
-
-  void apply(Grouping& grouping, std::string_view text) {
-    auto place = places_.begin();
-    for (Output& output : outputs_)
-      output.column = at(*place++, [&] { return grouping.of_groups(output.column); });
-    for (SortKey& key : order_)
-      key.column = at(*place++, [&] { return grouping.of_groups(key.column); });
-    std::move(grouping).finish(text);
-  }
-
-  Relation finish() {
-    Namer& namer = binder_.namer_;
-    ColumnScope result;
-    Namer unique;
-    for (const auto& [name, value] : outputs_)
-      result.columns.push_back({"", unique(name), as_column(plan_, value, namer, name)});
-    for (Named one : scope_.columns) {
-      if ((one.name != "_key" && one.name != "_time") || !plan_.columns.contains(one.column) ||
-          one.needs_table)
-        continue;
-      one.is_hidden = true;
-      result.columns.push_back(one);
-    }
-    for (SortKey& key : order_) key.column = as_column(plan_, key.column, namer);
-    if (!order_.empty())
-      stack(plan_, Sort{order_}, query_.find(Tag::order_by)->text, plan_.columns);
-    if (const Syntax* limit = query_.find(Tag::limit))
-      stack(plan_, Limit{whole_number(limit->parts[0])}, limit->text, plan_.columns);
-    plan_.origin = nullptr;
-    return {std::move(plan_), std::move(result)};
-  }
-
-  Binder& binder_;
-  const Syntax& query_;
-  Node plan_;
-  ColumnScope scope_;
-  Grouping grouping_{plan_, binder_.namer_};
-  ColumnSet bounds_;
-  std::vector<Output> outputs_;
-  std::vector<SortKey> order_;
-  std::vector<std::string_view> places_;  // of the outputs, and then of the sort keys
-};
-
-Expr output_called(const std::vector<Output>& outputs, const std::string& name,
-                   std::string_view where) {
-  std::vector<std::string> names;
-  names.reserve(outputs.size());
-  for (const Output& output : outputs) names.push_back(output.name);
-  const std::vector<std::size_t> places = places_of(names, name);
-  for (const std::size_t place : places) {
-    if (!same(outputs[place].column, outputs[places[0]].column))
-      refuse(where, "the select list has two columns " + quote(name));
-  }
-  return places.empty() ? nullptr : outputs[places[0]].column;
-}
-
 Binder::Relation Binder::bind_query(const Syntax& query, Setting setting) {
   if (setting.depth++ > most_depth) refuse_depth(query.text);
-  for (const Syntax* with : query.all(Tag::with))
-    setting.commons = &commons_.emplace_back(with, setting.commons);
-  setting.is_stream = query.says("stream") != nullptr;
-  is_streaming_ |= setting.is_stream;
-  Relation from = bind_from(query.find(Tag::from), setting);
-  if (!query.find(Tag::from)) from.plan.text = query.text;
-  if (const Syntax* where = query.find(Tag::where))
-    std::ranges::copy(bind_conditions(where->parts[0], {from.scope}),
-                      std::back_inserter(from.plan.filters));
-  return Select(*this, query, std::move(from)).bind();
+  std::map<std::string, int> uses;
+  if (query.find(Tag::with)) count_table_names(query, uses);
+  for (const Syntax* with : query.all(Tag::with)) {
+    commons_.push_back({with, setting, uses[lower_case(with->parts[0].value)] > 1});
+    setting.commons = &commons_.back();
+  }
+  if (query.find(Tag::item)) return bind_select(query, setting);
+  return bind_ending(bind_set_operations(query, setting), query, setting);
+}
+
+Binder::Relation Binder::bind_term(const Syntax& term, const Setting& setting) {
+  count_table(term.text);
+  Relation rows = term.tag == Tag::values   ? bind_values(term, setting)
+                  : term.tag == Tag::select ? bind_select(term, setting)
+                                            : bind_query(term, setting);
+  rows.scope.columns = rows.scope.shown();
+  return rows;
+}
+
+// INTERSECT binds more tightly than UNION and EXCEPT.
+Binder::Relation Binder::bind_set_operations(const Syntax& query, const Setting& setting) {
+  const Syntax& first = query.parts[query.all(Tag::with).size()];
+  const std::vector<const Syntax*> operations = query.all(Tag::set_operation);
+  std::size_t next = 0;
+  const auto operand = [&](const Syntax& term) {
+    Relation rows = bind_term(term, setting);
+    for (; next < operations.size() && operations[next]->says("intersect"); ++next) {
+      Relation other = bind_term(operations[next]->parts.back(), setting);
+      rows = compared_rows(std::move(rows), std::move(other), *operations[next]);
+    }
+    return rows;
+  };
+  std::vector<Relation> run;  // of UNION ALL
+  run.push_back(operand(first));
+  std::string_view text = query.text;
+  while (next < operations.size()) {
+    const Syntax& own = *operations[next++];
+    Relation right = operand(own.parts.back());
+    text = own.text;
+    if (own.says("except")) {
+      Relation left = united(std::exchange(run, {}), text);
+      run.push_back(compared_rows(std::move(left), std::move(right), own));
+      continue;
+    }
+    run.push_back(std::move(right));
+    if (own.says("all")) continue;
+    Relation all = united(std::exchange(run, {}), text);
+    keep_distinct(run.emplace_back(std::move(all)), text);
+  }
+  return united(std::move(run), text);
+}
+
+std::vector<Exprs> Binder::align(std::span<Relation> all, std::string_view text) {
+  const std::size_t width = all[0].scope.columns.size();
+  for (const Relation& one : all) {
+    if (one.scope.columns.size() != width)
+      refuse(text, "its sides have " + std::to_string(width) + " and " +
+                       std::to_string(one.scope.columns.size()) + " columns");
+  }
+  std::vector<Exprs> columns(all.size());
+  for (std::size_t place = 0; place < width; ++place) {
+    Exprs values;
+    for (const Relation& one : all) values.push_back(one.scope.columns[place].column);
+    values = at(text, [&] { return unified(values, "one column"); });
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      columns[i].push_back(as_column(all[i].plan, values[i], namer_));
+      all[i].scope.columns[place].column = columns[i].back();
+    }
+  }
+  return columns;
+}
+
+Binder::Relation Binder::united(std::vector<Relation> all, std::string_view text) {
+  if (all.size() == 1) return std::move(all[0]);
+  Union step{{}, align(all, text)};
+  ColumnScope scope = all[0].scope;
+  for (Named& one : scope.columns)
+    step.results.push_back(one.column = column(namer_(one.name), one.column->type));
+  ColumnSet columns = columns_of(step.results);
+  Relation rows{{std::move(step), text, std::move(columns)}, std::move(scope)};
+  for (Relation& one : all) rows.plan.inputs.push_back(std::move(one.plan));
+  return rows;
+}
+
+void Binder::keep_distinct(Relation& rows, std::string_view text) {
+  Grouping grouping(rows.plan, namer_);
+  for (const Named& one : rows.scope.columns)
+    at(text, [&] { grouping.add_key(one.column, one.column); });
+  for (Named& one : rows.scope.columns) one.column = grouping.of_groups(one.column);
+  std::move(grouping).finish(text);
+}
+
+// With ALL, the copies of a row are numbered on both sides, and the numbers must match too.
+Binder::Relation Binder::compared_rows(Relation left, Relation right, const Syntax& operation) {
+  std::array both = {std::move(left), std::move(right)};
+  std::vector<Exprs> columns = align(both, operation.text);
+  Join join{operation.says("except") ? How::anti : How::semi, {}};
+  at(operation.text, [&] {
+    for (std::size_t side = 0; operation.says("all") && side < 2; ++side)
+      columns[side].push_back(number_rows(both[side].plan, columns[side], {}, namer_));
+    for (std::size_t i = 0; i < columns[0].size(); ++i)
+      join.conditions.push_back(not_distinct({columns[0][i], columns[1][i]}));
+  });
+  Relation rows{
+      joined(std::move(both[0].plan), std::move(both[1].plan), std::move(join), operation.text),
+      both[0].scope};
+  if (!operation.says("all")) keep_distinct(rows, operation.text);
+  return rows;
+}
+
+Binder::Relation Binder::bind_values(const Syntax& values, const Setting& setting) {
+  const ColumnScope nothing;
+  std::vector<Exprs> rows;
+  for (const Syntax& row : values.parts) {
+    if (row.parts.size() != values.parts[0].parts.size())
+      refuse(row.text, "the rows of VALUES must all be as long");
+    rows.emplace_back();
+    for (const Syntax& value : row.parts) {
+      rows.back().push_back(bind_expression(value, {nothing, setting}));
+      if (any_part(rows.back().back(), is_pending))
+        refuse(value.text, "VALUES takes only constants");
+    }
+  }
+  const SourcePtr table = at(values.text, [&] { return values_table(rows); });
+  return bind_scan(Source::as_input(table), "values", values.text, setting);
 }
 
 Query Binder::bind(const Syntax& query) {
   Relation rows = bind_query(query, {});
   Query bound{std::move(rows.plan), {}, is_streaming_, window_};
   for (const Named& one : rows.scope.columns) {
-    if (!one.is_hidden) bound.outputs.push_back({one.name, one.column});
+    if (one.is_hidden) continue;
+    const auto view = views_.find(one.column->name);
+    bound.outputs.push_back(
+        {one.name, view == views_.end() ? one.column
+                                        : as_column(bound.plan, converted(one.column, view->second),
+                                                    namer_, one.name)});
   }
   return bound;
 }
 
 static Query prepare_here(const Syntax& query, Catalog& catalog,
                           const std::vector<Selection>& select) {
-  while (true) {
+  for (bool keeps_views = false;;) {
     Namer namer;
     for (const char* reserved : {row_number_name, owner_name, change_name, message_key_name})
       namer(reserved);
     try {
-      Query bound = Binder(catalog, namer).bind(query);
+      Binder binder(catalog, namer, keeps_views);
+      Query bound = binder.bind(query);
+      // A checkpoint has a stream's columns in their own types.
+      keeps_views = bound.is_streaming && binder.has_replaced_views();
+      if (keeps_views) continue;
       arrow::FieldVector fields = schema_of(bound.outputs)->fields();
       std::vector<Output> selected;
       for (const int place : select_fields(fields, select))

@@ -23,9 +23,12 @@ const Value* entry_for(const std::map<std::string, Value>& entries, const std::s
 }  // namespace
 
 SqlTable Catalog::find(const Syntax& name, std::vector<std::string> others) const {
+  if (name.tag == Tag::name && made_.contains(lower_case(name.value)))
+    return Input(made_.at(lower_case(name.value)));
   const SqlTable* bound = name.tag == Tag::name ? entry_for(options.tables, name.value) : nullptr;
   if (!bound && name.tag == Tag::name && name.value.find_first_of("./") == std::string::npos) {
     std::ranges::copy(names_in(options.tables), std::back_inserter(others));
+    std::ranges::copy(names_in(made_), std::back_inserter(others));
     refuse(name.text, "there is no table " + quote(name.value) + "." +
                           suggestion(others, name.value) + " Name one with " + option("tables") +
                           ", or write a 'path'");
@@ -70,6 +73,17 @@ bool Catalog::retype(const SourcePtr& source, int column, const TypePtr& type) {
 
 void Catalog::pretend(const std::filesystem::path& path, const SchemaPtr& schema) {
   opened_[path] = {table_source(unwrap(arrow::Table::MakeEmpty(schema)))};
+}
+
+std::shared_ptr<arrow::Table>* Catalog::made_table(const Syntax& name) {
+  const auto found = made_.find(lower_case(name.value));
+  return name.tag == Tag::name && found != made_.end() ? &found->second : nullptr;
+}
+
+void Catalog::create_table(const Syntax& name, std::shared_ptr<arrow::Table> rows) {
+  if (entry_for(options.tables, name.value) ||
+      !made_.emplace(lower_case(name.value), std::move(rows)).second)
+    refuse(name.text, "there is a table " + quote(name.value) + " already");
 }
 
 void Catalog::create_function(const Syntax& statement) {

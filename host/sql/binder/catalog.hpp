@@ -31,6 +31,10 @@ class Catalog {
   /// For a plan: has `path` read as an empty table.
   void pretend(const std::filesystem::path& path, const SchemaPtr& schema);
 
+  /// Of a table that the script has made; else null.
+  std::shared_ptr<arrow::Table>* made_table(const Syntax& name);
+  void create_table(const Syntax& name, std::shared_ptr<arrow::Table> rows);
+
   void create_function(const Syntax& statement);
   const UdjFunction& function(const Syntax& name) const;
 
@@ -48,6 +52,7 @@ class Catalog {
   };
 
   std::map<std::string, UdjFunction> functions_;
+  std::map<std::string, std::shared_ptr<arrow::Table>> made_;  // by their names in lower case
   std::map<std::filesystem::path, Opened> opened_;
 };
 

@@ -1,6 +1,7 @@
 // One query's GROUP BY and aggregate calls, gathered while its expressions are bound.
 #pragma once
 
+#include "host/sql/binder/aggregates.hpp"
 #include "host/sql/plan/plan.hpp"
 
 namespace tenon::detail::sql {
@@ -10,13 +11,14 @@ class Grouping {
   /// It computes keys and operands on top of `input`. Both outlive it.
   Grouping(Node& input, Namer& namer) : input_(input), namer_(namer) {}
 
-  static const std::vector<std::string>& function_names();
-
-  void add_key(const Expr& key);
+  Node& input() const { return input_; }
+  /// `value` is `key` without its subqueries.
+  void add_key(const Expr& key, const Expr& value);
   /// Groups by windows of `time` too.
   const Window& add_window(Window window, const Expr& time);
-  /// An aggregate function's value. With no operand it is `count(*)`.
-  Expr measure(const std::string& function, const Expr& operand, bool distinct);
+  Expr measure(AggregateCall aggregate);
+  /// A value of any type, from a group's last row.
+  Expr last(const Expr& value);
   bool is_empty() const { return aggregate_.keys.empty() && aggregate_.measures.empty(); }
 
   /// An expression in terms of the keys and measures. In a window any other column has its last
@@ -26,8 +28,7 @@ class Grouping {
   void finish(std::string_view text) &&;
 
  private:
-  Expr add_measure(const std::string& function, const Expr& operand, const TypePtr& type);
-  Expr total(const Expr& operand);
+  Expr add_measure(Measure measure);
 
   Node& input_;
   Namer& namer_;

@@ -71,6 +71,12 @@ std::vector<Named> ColumnScope::expand(const Syntax& star) const {
   return all;
 }
 
+std::vector<Named> ColumnScope::shown() const {
+  std::vector<Named> all = columns;
+  std::erase_if(all, [](const Named& one) { return one.is_hidden || one.needs_table; });
+  return all;
+}
+
 void ColumnScope::append(const ColumnScope& other, std::string_view where) {
   const std::vector<std::string> own = tables();
   for (const std::string& table : other.tables()) {

@@ -22,10 +22,13 @@ class ColumnScope {
  public:
   /// `table` may be empty. Null if there is no such column, and refused if there are several.
   const Named* find(std::string_view table, std::string_view name, std::string_view where) const;
+  bool has_table(std::string_view table) const { return !places_of(tables(), table).empty(); }
   /// Refuses an unknown one too.
   const Named& require(std::string_view table, std::string_view name, std::string_view where) const;
   /// What `*` or `table.*` stands for.
   std::vector<Named> expand(const Syntax& star) const;
+  /// What `*` stands for. There may be none.
+  std::vector<Named> shown() const;
   /// Refuses a table's name that both have.
   void append(const ColumnScope& other, std::string_view where);
 

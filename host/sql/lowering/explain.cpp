@@ -54,10 +54,14 @@ struct Describe {
                         : join.timing      ? " band"
                                            : "") +
                        " join";
-    if (!join.keys.empty())
+    if (join.tries_all_pairs) {
+      text += " of all pairs";
+    } else if (!join.keys.empty()) {
       text += " on " + listed(join.keys, [](const ExprPair& key) {
                 return key[0]->name + " = " + key[1]->name;
               });
+    }
+    if (join.nulls_equal) text += "; nulls equal";
     if (join.timing)
       text += "; time " + join.times[0]->name + " = " + join.times[1]->name + ", " +
               spelt(*join.timing);
@@ -106,7 +110,21 @@ struct Describe {
            });
   }
 
-  std::string operator()(const Limit& limit) const { return "limit " + std::to_string(limit.rows); }
+  std::string operator()(const Over& over) const {
+    return "window " +
+           listed(over.calls, [](const WindowCall& call) { return call.measure.column->name; }) +
+           (over.keys.empty() ? "" : " by " + text_of(over.keys)) +
+           (over.order.empty() ? "" : "; " + (*this)(Sort{over.order}));
+  }
+
+  std::string operator()(const Limit& limit) const {
+    return "limit " + (limit.rows ? std::to_string(*limit.rows) : "none") +
+           (limit.offset > 0 ? "; offset " + std::to_string(limit.offset) : "");
+  }
+  std::string operator()(const Union& all) const { return "union of " + text_of(all.results); }
+  std::string operator()(const CommonScan& scan) const {
+    return "scan " + scan.name + ", which is made once";
+  }
 };
 
 class PlanWriter {
@@ -129,6 +147,8 @@ class PlanWriter {
     if (format_ == PlanFormat::dot)
       text += "  step" + std::to_string(own) + " -> step" + std::to_string(parent) + ";\n";
     for (const Node& input : node.inputs) add(input, own, depth + 1);
+    if (const auto* scan = node.as<CommonScan>(); scan && shown_.insert(scan->query.get()).second)
+      add(scan->query->plan, own, depth + 1);
   }
 
   std::string text;
@@ -147,6 +167,7 @@ class PlanWriter {
   PlanFormat format_;
   ExecutionContext& exec_;
   int lines_ = 0;
+  std::set<const Query*> shown_;
 };
 
 }  // namespace

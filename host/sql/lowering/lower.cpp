@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "host/column/convert.hpp"
+#include "host/exec/plan/result.hpp"
 #include "host/exec/plan/scan.hpp"
 #include "host/ops/aggregate/aggregate.hpp"
 #include "host/ops/cross_group/cross_group.hpp"
@@ -10,6 +11,7 @@
 #include "host/ops/join/pair_join.hpp"
 #include "host/ops/sort/sort.hpp"
 #include "host/ops/udj/udj.hpp"
+#include "host/sql/lowering/operators.hpp"
 #include "host/sql/plan/steps.hpp"
 
 namespace tenon::detail::sql {
@@ -44,13 +46,34 @@ Predicate predicate_for(const Node& node) {
   return predicate;
 }
 
+/// The columns `given` of a source, under the names of `results`.
+SourcePtr renamed(const SourcePtr& rows, const Exprs& given, const Exprs& results) {
+  std::vector<int> places;
+  arrow::FieldVector fields;
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    places.push_back(rows->schema()->GetFieldIndex(given[i]->name));
+    fields.push_back(arrow::field(results[i]->name, results[i]->type));
+  }
+  return column_view(rows, places, arrow::schema(std::move(fields)));
+}
+
+void warn_of_all_pairs(const Node& join, ExecutionContext& exec) {
+  constexpr double many_pairs = 1e8;
+  const auto [fewer, more] = std::minmax(join.inputs[0].rows, join.inputs[1].rows);
+  if (fewer <= 1 || fewer * more < many_pairs) return;
+  exec.profile().note("a join has no equal keys, so it tries all pairs of about " +
+                      std::to_string(estimated_rows(join.inputs[0])) + " and " +
+                      std::to_string(estimated_rows(join.inputs[1])) + " rows");
+}
+
 /// The rows of a node's step, before its projection.
 struct Lowering {
   const Node& node;
-  const Limits& limits;
-  const Context& context;
+  ExecutionContext& exec;
+  const Limits& limits = exec.limits();
+  Context context = exec.for_input();
 
-  SourcePtr input(int side) const { return lower(node.inputs[side], limits, context); }
+  SourcePtr input(std::size_t side) const { return lower(node.inputs[side], exec); }
   SourcePtr source_of(const std::shared_ptr<Rows>& rows) const {
     return result_source(rows, "a subquery", estimated_rows(node));
   }
@@ -60,10 +83,35 @@ struct Lowering {
     return column_view(scan.source, read, scanned_schema(scan, read));
   }
 
+  SourcePtr operator()(const CommonScan& scan) const {
+    Query& query = *scan.query;
+    if (!query.rows) {
+      query.rows = lower(query.plan, exec);
+      connect(*query.rows, exec);
+      hold(*query.rows, exec);
+    }
+    Exprs given;
+    for (const Output& output : query.outputs) given.push_back(output.column);
+    return renamed(query.rows, given, scan.columns);
+  }
+
+  SourcePtr operator()(const Union& all) const {
+    std::vector<SourcePtr> inputs;
+    for (const Exprs& given : all.given)
+      inputs.push_back(renamed(input(inputs.size()), given, all.results));
+    return source_of(union_within(limits, std::move(inputs), context));
+  }
+
+  SourcePtr operator()(const Over& over) const {
+    return source_of(window_within(limits, input(0), over, context));
+  }
+
   SourcePtr operator()(const Compute& /*compute*/) const { return input(0); }
 
   SourcePtr operator()(const Join& join) const {
     JoinOptions options{.how = join.how, .keep_order = join.is_asof};
+    options.nulls_equal = join.nulls_equal;
+    if (join.tries_all_pairs) warn_of_all_pairs(node, exec);
     for (const auto& [a, b] : join.keys) options.on.emplace_back(a->name, b->name);
     for (const Expr& one : wanted_of(node, *node.inputs[0].columns.begin()))
       options.select.emplace_back(one->name);
@@ -110,19 +158,22 @@ struct Lowering {
   }
 
   SourcePtr operator()(const Limit& limit) const {
-    return source_of(scan_within(limits, input(0), limit.rows, context));
+    SourcePtr rows = input(0);
+    if (limit.offset > 0) rows = source_of(offset_within(limits, rows, limit.offset, context));
+    return source_of(scan_within(limits, rows, limit.rows, context));
   }
 };
 
 }  // namespace
 
-SourcePtr lower(const Node& node, const Limits& limits, const Context& context) {
-  const SourcePtr rows = std::visit(Lowering{node, limits, context}, node.step);
+SourcePtr lower(const Node& node, ExecutionContext& exec) {
+  const SourcePtr rows = std::visit(Lowering{node, exec}, node.step);
   Projection projection = projection_of(node);
   const SchemaPtr kept = projection.kept = schema_of(node.columns);
   if (!projection.assignments.empty() || !projection.filters.empty())
-    return result_source(project_within(limits, rows, std::move(projection), context), rows->name(),
-                         estimated_rows(node));
+    return result_source(
+        project_within(exec.limits(), rows, std::move(projection), exec.for_input()), rows->name(),
+        estimated_rows(node));
   std::vector<int> places;
   for (const std::string& name : kept->field_names())
     places.push_back(rows->schema()->GetFieldIndex(name));
@@ -134,6 +185,9 @@ std::int64_t estimated_rows(const Node& node) { return std::llround(std::min(nod
 bool is_ordered(const Node& node) {
   if (node.as<Compute>() || node.as<Limit>() || (node.as<Join>() && node.as<Join>()->is_asof))
     return is_ordered(node.inputs[0]);
+  if (node.as<Union>()) return std::ranges::all_of(node.inputs, is_ordered);
+  if (const auto* over = node.as<Over>())
+    return over->keys.empty() && (!over->order.empty() || is_ordered(node.inputs[0]));
   return node.as<TableScan>() || node.as<Sort>();
 }
 

@@ -5,8 +5,9 @@
 
 namespace tenon::detail::sql {
 
-/// A source of the node's columns, in the order of their names. Nothing runs yet.
-SourcePtr lower(const Node& node, const Limits& limits, const Context& context);
+/// A source of the node's columns, in the order of their names. Only its shared WITH tables are
+/// made yet.
+SourcePtr lower(const Node& node, ExecutionContext& exec);
 /// Whether the order of its rows is part of the result.
 bool is_ordered(const Node& node);
 std::int64_t estimated_rows(const Node& node);

@@ -16,10 +16,17 @@
 namespace tenon::detail::sql {
 namespace {
 
-void add_scanned(const Node& node, std::vector<SourcePtr>& sources) {
-  if (const auto* scan = node.as<TableScan>()) sources.push_back(scan->source);
-  for (const Node& input : node.inputs) add_scanned(input, sources);
-}
+struct Scanned {
+  std::vector<SourcePtr> sources;
+  std::set<const Query*> commons;
+
+  void add(const Node& node) {
+    if (const auto* scan = node.as<TableScan>()) sources.push_back(scan->source);
+    if (const auto* scan = node.as<CommonScan>(); scan && commons.insert(scan->query.get()).second)
+      add(scan->query->plan);
+    for (const Node& input : node.inputs) add(input);
+  }
+};
 
 class Queries final : public Operator {
  public:
@@ -31,9 +38,9 @@ class Queries final : public Operator {
   /// Its operators are made in `start`, which knows whether rows are only counted.
   std::vector<SourcePtr> inputs() const override { return {}; }
   std::vector<SourcePtr> sources() const override {
-    std::vector<SourcePtr> scanned;
-    for (const Query& query : queries_) add_scanned(query.plan, scanned);
-    return scanned;
+    Scanned scanned;
+    for (const Query& query : queries_) scanned.add(query.plan);
+    return scanned.sources;
   }
   bool gives_device_rows() const override { return true; }
   bool holds_rows() const override { return false; }
@@ -54,7 +61,7 @@ class Queries final : public Operator {
       hold_what_is_read_twice(query.plan, exec);
       Exprs columns;
       for (const Output& output : query.outputs) columns.push_back(output.column);
-      const SourcePtr source = lower(query.plan, exec.limits(), exec.for_input());
+      const SourcePtr source = lower(query.plan, exec);
       connect(*source, exec);
       const Stage finish = [&](const BatchPtr& rows) {
         require_gpu();
@@ -71,10 +78,10 @@ class Queries final : public Operator {
 
  private:
   static void hold_what_is_read_twice(const Node& plan, ExecutionContext& exec) {
-    std::vector<SourcePtr> scanned;
-    add_scanned(plan, scanned);
-    for (const SourcePtr& source : scanned) {
-      if (std::ranges::count(scanned, source) == 1) continue;
+    Scanned scanned;
+    scanned.add(plan);
+    for (const SourcePtr& source : scanned.sources) {
+      if (std::ranges::count(scanned.sources, source) == 1) continue;
       if (source->producer()) connect(*source, exec);
       hold(*source, exec);
     }

@@ -1,6 +1,8 @@
 // A script: its statements in turn.
 #include "host/sql/lowering/script.hpp"
 
+#include <arrow/table.h>
+
 #include "host/io/common/file_lock.hpp"
 #include "host/io/common/file_system.hpp"
 #include "host/io/common/formats.hpp"
@@ -21,12 +23,16 @@ std::string target_name(const Target& target) {
   return topic ? "topic " + parts_of(*topic).second : std::get<Path>(target).native();
 }
 
+void require_same_width(std::size_t table_columns, const Query& query) {
+  require_call(table_columns == query.outputs.size(),
+               "the table has " + std::to_string(table_columns) + " columns, and the query " +
+                   std::to_string(query.outputs.size()));
+}
+
 /// Gives the columns of two queries the first's names, and types that hold both's values.
 void align(std::vector<Query>& both) {
   std::array<std::vector<Output>*, 2> outputs = {&both[0].outputs, &both[1].outputs};
-  require_call(outputs[0]->size() == outputs[1]->size(),
-               "the table has " + std::to_string(outputs[0]->size()) + " columns, and the query " +
-                   std::to_string(outputs[1]->size()));
+  require_same_width(outputs[0]->size(), both[1]);
   for (std::size_t i = 0; i < outputs[0]->size(); ++i) {
     const Exprs given = {(*outputs[0])[i].column, (*outputs[1])[i].column};
     if (given[0]->type->Equals(given[1]->type)) continue;
@@ -40,6 +46,17 @@ void align(std::vector<Query>& both) {
       for (const Expr& one : both[side].plan.columns) namer(one->name);
       (*outputs[side])[i].column = as_column(both[side].plan, fitted[side], namer);
     }
+  }
+}
+
+/// Gives a query the names and types of a table's columns.
+void convert_outputs(Query& query, const arrow::Schema& table) {
+  require_same_width(table.num_fields(), query);
+  Namer namer;
+  for (const Expr& one : query.plan.columns) namer(one->name);
+  for (int i = 0; Output & output : query.outputs) {
+    const arrow::Field& field = *table.field(i++);
+    output = {field.name(), as_column(query.plan, converted(output.column, field.type()), namer)};
   }
 }
 
@@ -64,6 +81,10 @@ class Script {
     for (const Syntax& statement : script.parts) {
       if (statement.tag == Tag::create_function) {
         catalog_.create_function(statement);
+      } else if (statement.tag == Tag::create_table) {
+        result = {create_table(statement)};
+      } else if (statement.tag == Tag::insert && catalog_.made_table(statement.parts[1])) {
+        result = {insert_into_made_table(statement)};
       } else {
         result = run(statement, &statement == &script.parts.back());
       }
@@ -73,6 +94,41 @@ class Script {
   }
 
  private:
+  std::shared_ptr<Rows> create_table(const Syntax& statement) {
+    std::shared_ptr<Rows> rows;
+    if (const Syntax* query = statement.find(Tag::query)) {
+      rows = rows_to_keep(prepare(*query, catalog_, {}), statement);
+    } else {
+      arrow::FieldVector fields;
+      for (const Syntax* item : statement.all(Tag::item))
+        fields.push_back(arrow::field(item->parts[0].value, bind_type(item->parts[1])));
+      rows = scan(Input(unwrap(arrow::Table::MakeEmpty(arrow::schema(fields)))), context_);
+    }
+    if (!rows->schema()->HasDistinctFieldNames())
+      refuse(statement.text, "two columns have one name");
+    catalog_.create_table(statement.parts[0], rows->to_table());
+    return count_row(*rows, context_);
+  }
+
+  std::shared_ptr<Rows> insert_into_made_table(const Syntax& statement) {
+    std::shared_ptr<arrow::Table>& table = *catalog_.made_table(statement.parts[1]);
+    Query query = prepare(statement.parts.back(), catalog_, {});
+    at(statement.text, [&] { convert_outputs(query, *table->schema()); });
+    const std::shared_ptr<Rows> rows = rows_to_keep(std::move(query), statement);
+    const std::shared_ptr<arrow::Table> added = rows->to_table();
+    table = statement.says("into") ? unwrap(arrow::ConcatenateTables({table, added})) : added;
+    return count_row(*rows, context_);
+  }
+
+  /// For a plan there are none.
+  std::shared_ptr<Rows> rows_to_keep(Query query, const Syntax& statement) const {
+    if (query.is_streaming) refuse(statement.text, "a table of the script cannot hold a stream");
+    std::vector<Query> queries;
+    queries.push_back(std::move(query));
+    return query_rows(std::move(queries), options_.explain ? RowBounds{0} : RowBounds{}, limits_,
+                      context_);
+  }
+
   SqlResult run(const Syntax& whole, bool is_last) {
     const bool is_explain = whole.tag == Tag::explain;
     const Syntax& statement = is_explain ? whole.parts.back() : whole;

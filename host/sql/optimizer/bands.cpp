@@ -130,4 +130,22 @@ std::optional<Band> find_band(const Node& join,
   return {};
 }
 
+std::optional<Distance> take_tolerance(Node& join, Direction direction) {
+  Join& step = *join.as<Join>();
+  for (const Expr& condition : Exprs(step.conditions)) {
+    std::vector<Bound> bounds;
+    add_bounds(condition, join, bounds);
+    // The other bound of abs() holds for every row in that direction.
+    for (const Bound& bound : bounds) {
+      if (!bound.settles || bound.amount.amount < 0 ||
+          !std::ranges::equal(bound.times, step.times, same) ||
+          bound.is_upper != (direction == Direction::forward))
+        continue;
+      std::erase(step.conditions, condition);
+      return bound.amount;
+    }
+  }
+  return {};
+}
+
 }  // namespace tenon::detail::sql

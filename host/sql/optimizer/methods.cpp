@@ -1,6 +1,7 @@
 // Which operator serves a join: as-of, band, crossGroup, or the plain one.
 #include "host/keys/points.hpp"
 #include "host/ops/expr/functions.hpp"
+#include "host/sql/optimizer/conditions.hpp"
 #include "host/sql/optimizer/planner.hpp"
 #include "host/sql/parser/syntax.hpp"
 
@@ -17,19 +18,74 @@ bool left_is_less(const Expr& condition, const Node& node) {
   return condition->name.starts_with('<') == (side_of(condition->operands[0], node) == 0);
 }
 
-void find_asof(Node& node) {
+/// The first inequality between two columns, or else between two sides.
+Expr time_condition(const Node& node) {
+  Expr found;
+  for (const Expr& one : node.as<Join>()->conditions) {
+    const auto pair = is_inequality(one) ? across(one, node) : std::nullopt;
+    if (pair && bare((*pair)[0])->operands.empty() && bare((*pair)[1])->operands.empty())
+      return one;
+    if (pair && !found) found = one;
+  }
+  return found;
+}
+
+/// The closest row that passes further conditions is the first of a left row's pairs, by time.
+void rank_pairs(Node& node, const SortKey& time, Namer& namer) {
+  const Expr left_row = number_rows(node.inputs[0], {}, {}, namer);
+  const Expr right_time = as_column(node.inputs[1], time.column, namer);
+  const Exprs filters = std::exchange(node.filters, {});
+  node.columns.insert({left_row, right_time});
+  node.as<Join>()->is_asof = false;
+  choose_method(node, namer, false);
+  const Expr rank = number_rows(node, {left_row}, {{right_time, time.descending}}, namer);
+  node.filters = {compared("=", rank, integer_literal(1))};
+  append(node.filters, filters);
+}
+
+/// False if the node has become other steps.
+bool use_asof(Node& node, Namer& namer) {
   Join& join = *node.as<Join>();
-  const Exprs rest = std::exchange(join.conditions, {});
-  const auto times =
-      rest.size() == 1 && is_inequality(rest[0]) ? across(rest[0], node) : std::nullopt;
-  if (!times)
-    refuse(node.text, "an ASOF JOIN is on equal keys, and on one < <= > or >= between its sides");
-  if (!is_time((*times)[0]->type) || !is_time((*times)[1]->type))
+  const Expr order = time_condition(node);
+  if (!order) refuse(node.text, "an ASOF JOIN needs one < <= > or >= between its sides");
+  join.times = *across(order, node);
+  if (!is_time(join.times[0]->type) || !is_time(join.times[1]->type))
     refuse(node.text, "an ASOF JOIN's times are integers, floats, dates, times or timestamps");
-  join.times = *times;
-  join.timing = kernels::TimeOptions::asof(
-      left_is_less(rest[0], node) ? Direction::forward : Direction::backward, {},
-      rest[0]->name.size() == 1, join.how);
+  const Direction direction = left_is_less(order, node) ? Direction::forward : Direction::backward;
+  const Exprs all = join.conditions;
+  std::erase(join.conditions, order);
+  const std::optional<Distance> tolerance = take_tolerance(node, direction);
+  if (join.conditions.empty()) {
+    join.timing =
+        kernels::TimeOptions::asof(direction, tolerance, order->name.size() == 1, join.how);
+    return true;
+  }
+  join.conditions = all;
+  rank_pairs(node, {join.times[1], direction == Direction::backward}, namer);
+  return false;
+}
+
+/// A join's nulls are equal in all its keys or in none. Where only some are, one more key keeps the
+/// rows apart that have a null in another.
+void find_keys(Node& node, bool is_streaming) {
+  Join& join = *node.as<Join>();
+  std::array<Exprs, 2> nulls;
+  std::erase_if(join.conditions, [&](const Expr& condition) {
+    const bool is_strict = condition->is_call("=");
+    const bool is_key = is_strict || (is_equality(condition) && !is_streaming);
+    const auto pair = is_key ? across(condition, node) : std::nullopt;
+    if (!pair) return false;
+    join.keys.push_back(*pair);
+    join.nulls_equal |= !is_strict;
+    for (int side = 0; is_strict && side < 2; ++side) nulls[side].push_back((*pair)[side]);
+    return true;
+  });
+  if (!join.nulls_equal || nulls[0].empty()) return;
+  for (ExprPair& apart = join.keys.emplace_back(); const int side : {0, 1}) {
+    for (Expr& key : nulls[side]) key = operation("is null", {key});
+    apart[side] = arithmetic("*", converted(disjunction(nulls[side]), arrow::int64()),
+                             integer_literal(side + 1));
+  }
 }
 
 void swap_sides(Node& node) {
@@ -73,7 +129,8 @@ bool use_cross_group(Node& node) {
   const Join& join = *node.as<Join>();
   const Node& left = node.inputs[0];
   const Node& right = node.inputs[1];
-  if (join.how != How::inner || join.keys.empty() || !left.origin || left.origin != right.origin)
+  if (join.how != How::inner || join.keys.empty() || join.nulls_equal || !left.origin ||
+      left.origin != right.origin)
     return false;
   const auto are_twins = [&](const ExprPair& pair) {
     const auto place = std::ranges::find(left.listed, pair[0]);
@@ -94,7 +151,7 @@ bool use_cross_group(Node& node) {
     cross.members[first].push_back({left.listed[i], left.listed[i]});
     cross.members[1 - first].push_back({right.listed[i], left.listed[i]});
   }
-  node.filters = join.conditions;
+  node.filters.insert(node.filters.begin(), join.conditions.begin(), join.conditions.end());
   node.step = std::move(cross);
   node.inputs.pop_back();
   return true;
@@ -104,13 +161,9 @@ bool use_cross_group(Node& node) {
 
 void choose_method(Node& node, Namer& namer, bool is_streaming) {
   Join& join = *node.as<Join>();
-  std::erase_if(join.conditions, [&](const Expr& condition) {
-    const auto pair = condition->is_call("=") ? across(condition, node) : std::nullopt;
-    if (pair) join.keys.push_back(*pair);
-    return pair.has_value();
-  });
+  find_keys(node, is_streaming);
   if (join.is_asof) {
-    find_asof(node);
+    if (!use_asof(node, namer)) return;
   } else if (is_streaming) {
     if (std::ranges::all_of(node.inputs, is_stream)) use_band(node, true);
     require_table_keys(node);
@@ -118,6 +171,7 @@ void choose_method(Node& node, Namer& namer, bool is_streaming) {
     return;
   }
   // With no key, every row has the same one.
+  join.tries_all_pairs = join.keys.empty() && !join.timing && !is_streaming;
   if (join.keys.empty() && (!join.timing || is_streaming))
     join.keys.push_back({integer_literal(0), integer_literal(0)});
   for (const int side : {0, 1}) {

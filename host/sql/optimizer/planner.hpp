@@ -6,7 +6,8 @@
 
 namespace tenon::detail::sql {
 
-void plan(Query& query, Namer& namer);
+/// If its rows are to be joined, it estimates them with care.
+void plan(Query& query, Namer& namer, bool is_joined = false);
 
 /// Finds a join's keys and times among its conditions. Its inputs have been planned.
 void choose_method(Node& node, Namer& namer, bool is_streaming);
@@ -22,5 +23,7 @@ struct Band {
 };
 std::optional<Band> find_band(const Node& join,
                               const std::function<bool(const Expr&, int side)>& may_be_time);
+/// Removes a bound on the distance between an as-of join's times from its conditions.
+std::optional<Distance> take_tolerance(Node& join, Direction direction);
 
 }  // namespace tenon::detail::sql

@@ -20,6 +20,7 @@ struct Reads {
   }
 
   Exprs operator()(const TableScan& /*scan*/) const { return {}; }
+  Exprs operator()(const CommonScan& /*scan*/) const { return {}; }
   Exprs operator()(const Limit& /*limit*/) const { return {}; }
   Exprs operator()(Compute& compute) const { return values_of(compute.assignments); }
 
@@ -54,6 +55,30 @@ struct Reads {
     return read;
   }
 
+  Exprs operator()(Over& over) const {
+    std::erase_if(over.calls,
+                  [&](const WindowCall& one) { return !wanted.contains(one.measure.column); });
+    if (over.calls.empty()) return {};
+    Exprs read = over.keys;
+    for (const SortKey& key : over.order) read.push_back(key.column);
+    for (const WindowCall& call : over.calls) {
+      append(read, call.frame.values);
+      if (call.measure.operand) read.push_back(call.measure.operand);
+    }
+    return read;
+  }
+
+  Exprs operator()(Union& all) const {
+    for (std::ptrdiff_t i = std::ssize(all.results); i-- > 0;) {
+      if (wanted.contains(all.results[i])) continue;
+      all.results.erase(all.results.begin() + i);
+      for (Exprs& given : all.given) given.erase(given.begin() + i);
+    }
+    Exprs read;
+    for (const Exprs& given : all.given) append(read, given);
+    return read;
+  }
+
   Exprs operator()(const Sort& sort) const {
     Exprs read;
     for (const SortKey& key : sort.keys) read.push_back(key.column);
@@ -74,6 +99,7 @@ void prune(Node& node, const ColumnSet& needed) {
     std::ranges::set_intersection(wanted, input.columns, std::inserter(own, own.end()), ByName{});
     prune(input, own);
   }
+  if (node.as<Over>() && node.as<Over>()->calls.empty()) node.step = Compute{};
   if (node.as<Compute>() && node.as<Compute>()->assignments.empty() && node.filters.empty())
     node = Node(std::move(node.inputs[0]));
 }

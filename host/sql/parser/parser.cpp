@@ -1,3 +1,4 @@
+#include <map>
 #include <tao/pegtl/contrib/parse_tree.hpp>
 
 #include "host/base/names.hpp"
@@ -36,11 +37,21 @@ class Climber {
   }
 
  private:
-  enum Strength : std::uint8_t { either = 1, both, negation, comparison, joining, sum, product };
+  enum Strength : std::uint8_t {
+    either = 1,
+    both,
+    negation,
+    comparison,
+    joining,
+    sum,
+    product,
+    casting
+  };
 
   /// Of the operator that comes next.
   int strength() const {
     const std::string& symbol = chain_[next_].syntax.value;
+    if (chain_[next_].syntax.says("::")) return casting;
     if (symbol == "or") return either;
     if (symbol == "and") return both;
     if (symbol == "||") return joining;
@@ -71,6 +82,10 @@ class Climber {
     return applied(symbol, first.syntax.text, expression(symbol == "not" ? negation : product));
   }
 
+  static std::string suffix_name(const Syntax& suffix) {
+    return suffix.says("in") ? "in" : "is " + suffix.parts.back().value;
+  }
+
   Parsed extended(Parsed left) {
     const int own = strength();
     Parsed sign = std::move(chain_[next_++]);
@@ -79,15 +94,20 @@ class Climber {
     // AND and OR take any number of operands, so that a long list of them is not deep.
     const bool goes_on =
         own <= both && left.syntax.tag == Tag::operation && left.syntax.value == symbol;
-    const std::string name = sign.syntax.tag == Tag::suffix
-                                 ? (sign.syntax.says("in") ? "in" : "is null")
-                             : negated ? chain_[next_++].syntax.value
-                                       : symbol;
+    const std::string name = sign.syntax.tag == Tag::suffix ? suffix_name(sign.syntax)
+                             : negated                      ? chain_[next_++].syntax.value
+                                                            : symbol;
     Parsed result = goes_on ? std::move(left) : applied(name, sign.syntax.text, std::move(left));
     for (Syntax& listed : sign.syntax.parts) {
       if (listed.tag != Tag::keyword) add(result, {std::move(listed), sign.height});
     }
     if (sign.syntax.tag != Tag::suffix) add(result, expression(own));
+    if (own == casting) result.syntax.tag = Tag::cast;
+    if (name.ends_with("like") && next_ < chain_.size() && chain_[next_].syntax.value == "escape") {
+      ++next_;
+      add(result, expression(own));
+    }
+    if (name == "escape") refuse(sign.syntax.text, "ESCAPE follows only the pattern of a LIKE");
     if (name == "between") {
       if (next_ == chain_.size() || strength() != both)
         refuse(sign.syntax.text, "BETWEEN needs its AND");
@@ -133,9 +153,16 @@ struct TreeNode {
     if (tag <= Tag::number)
       parsed.syntax.value = tag == Tag::keyword ? lower_case(text) : unquoted(text);
     if (tag == Tag::operation) parsed.syntax.value = std::exchange(parts, {})[0].syntax.value;
+    const bool is_one_select = tag == Tag::query && std::ranges::none_of(parts, [](auto& part) {
+                                 return part.syntax.tag == Tag::set_operation;
+                               });
     for (Parsed& part : parts) {
       parsed.height = std::max(parsed.height, part.height);
-      parsed.syntax.parts.push_back(std::move(part.syntax));
+      if (is_one_select && part.syntax.tag == Tag::select) {
+        std::ranges::move(part.syntax.parts, std::back_inserter(parsed.syntax.parts));
+      } else {
+        parsed.syntax.parts.push_back(std::move(part.syntax));
+      }
     }
   }
 };
@@ -178,11 +205,11 @@ std::string expectation(const grammar::Script& in) {
       0, length_of<sor<Word, Numeral, Quoted<'\''>, Quoted<'"'>, Quoted<'`'>, Operator>>(rest));
   if (found == "'" || found == "\"" || found == "`") refuse(rest, "this quote is never closed");
   if (rest.starts_with("/*")) refuse(rest, "this comment is never closed");
-  for (const char* other : {"union", "intersect", "except", "natural", "like"}) {
-    if (lower_case(found) == other) refuse(rest, "this SQL has no " + in_capitals(found));
-  }
-  if (lower_case(found) == "select" && in.latest == "(")
-    refuse(rest, "a subquery may stand only in FROM or WITH");
+  if (lower_case(in.latest) == "distinct" && lower_case(found) == "on")
+    refuse(in.latest, "this SQL has no DISTINCT ON. QUALIFY with row_number() does that");
+  if (found == "," && in.wanted.contains(")") && !in.wanted.contains(","))
+    refuse(rest, "this SQL has no row values, such as (a, b)");
+  for (const std::string_view word : {found, in.latest}) refuse_if_left_out(word);
   // A misspelt keyword may have passed for an alias.
   for (const std::string_view word : {found, in.latest}) {
     if (const std::string near = near_keyword(in, word); !near.empty())
@@ -202,6 +229,34 @@ Syntax parse_here(std::string_view text) {
 }
 
 }  // namespace
+
+void refuse_if_left_out(std::string_view word) {
+  static const std::map<std::string, std::string> features = [] {
+    std::map<std::string, std::string> all = {{"[", "lists"},
+                                              {"{", "structs"},
+                                              {"list", "lists"},
+                                              {"array", "lists"},
+                                              {"array_agg", "lists"},
+                                              {"list_value", "lists"},
+                                              {"struct", "structs"},
+                                              {"struct_pack", "structs"},
+                                              {"sets", "GROUPING SETS"},
+                                              {"recursive", "WITH RECURSIVE"},
+                                              {"similar", "SIMILAR TO"},
+                                              {"positional", "POSITIONAL JOIN"},
+                                              {"groups", "GROUPS frames"},
+                                              {"within", "WITHIN GROUP"},
+                                              {"ignore", "IGNORE NULLS"}};
+    for (const char* own : {"alter",    "collate", "copy",    "cube",   "delete",     "describe",
+                            "drop",     "exclude", "fetch",   "glob",   "grouping",   "merge",
+                            "pivot",    "pragma",  "rollup",  "sample", "string_agg", "tablesample",
+                            "try_cast", "unnest",  "unpivot", "update", "view"})
+      all[own] = in_capitals(own);
+    return all;
+  }();
+  if (const auto found = features.find(lower_case(word)); found != features.end())
+    refuse(word, "this SQL has no " + found->second);
+}
 
 Syntax parse(std::string_view text) {
   return on_large_stack([&] { return parse_here(text); });

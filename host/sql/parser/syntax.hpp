@@ -22,9 +22,14 @@ enum class Tag : std::uint8_t {
   // Statements and clauses.
   script,
   create_function,
+  create_table,
   explain,
   insert,
-  query,
+  query,  ///< one of a single SELECT has the parts of that
+  select,
+  values,
+  row,
+  set_operation,
   with,
   item,
   star,
@@ -39,15 +44,22 @@ enum class Tag : std::uint8_t {
   where,
   group_by,
   having,
+  qualify,
+  window,
+  partition_by,
+  frame,
+  bound,
   order_by,
   sort_key,
   limit,
+  offset,
   // Expressions.
   chain,      ///< operands and operators in a row; the parser leaves none
   operation,  ///< its `value` applied to its parts
   suffix,
   column,
   call,
+  subquery,
   choice,
   otherwise,
   when,
@@ -82,6 +94,9 @@ struct Refusal {
 
 [[noreturn]] void refuse(std::string_view where, const Message& why);
 [[noreturn]] void refuse_depth(std::string_view where);
+
+/// Refuses a word that starts a part of SQL which tenon leaves out, and names that part.
+void refuse_if_left_out(std::string_view word);
 
 /// Refuses anything else.
 std::uint64_t whole_number(const Syntax& syntax);

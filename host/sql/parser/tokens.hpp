@@ -43,7 +43,7 @@ struct Digits : plus<digit> {};
 struct Numeral : seq<sor<seq<Digits, opt<one<'.'>, star<digit>>>, seq<one<'.'>, Digits>>,
                      opt<one<'e', 'E'>, opt<one<'+', '-'>>, Digits>, not_at<Letter>> {};
 struct Operator : sor<string<'<', '='>, string<'>', '='>, string<'<', '>'>, string<'!', '='>,
-                      two<'|'>, two<'='>, any> {};
+                      two<'|'>, two<'='>, two<':'>, any> {};
 
 /// The length of what `Rule` matches at the start of `text`; 0 if it does not.
 template <class Rule>
@@ -109,6 +109,11 @@ inline std::size_t any_name_length(std::string_view rest) {
 inline std::size_t name_length(std::string_view rest) {
   return is_reserved(rest) ? 0 : any_name_length(rest);
 }
+inline std::size_t function_name_length(std::string_view rest) {
+  const std::string word = word_at(rest);
+  const bool is_call = past_space(rest.substr(word.size())).starts_with('(');
+  return is_call && (word == "left" || word == "right") ? word.size() : name_length(rest);
+}
 inline std::size_t unit_length(std::string_view rest) {
   return expr::time_step(word_at(rest)) ? length_of<Word>(rest) : 0;
 }
@@ -128,9 +133,42 @@ struct Keep : Part<Tag::keyword, sor<Token<Texts, spelt_length<Texts>>...>> {};
 
 struct Name : Part<Tag::name, Token<"a name", name_length>> {};
 struct AnyName : Part<Tag::name, Token<"a name", any_name_length>> {};
+struct FunctionName : Part<Tag::name, Token<"a name", function_name_length>> {};
 struct Unit : Part<Tag::name, Token<"a unit of time", unit_length>> {};
 struct String : Part<Tag::string, Token<"a string", length_of<Quoted<'\''>>>> {};
 struct Number : Part<Tag::number, Token<"a number", length_of<Numeral>>> {};
+
+/// Whether a query starts here, just inside a bracket. It looks ahead, since trying a query and
+/// then an expression at each level would take exponential time.
+struct AtQuery {
+  using rule_t = AtQuery;
+  using subs_t = empty_list;
+
+  static bool match(Script& in) {
+    const std::string_view start = past_space({in.current(), in.size()});
+    std::string_view rest = start;
+    for (int depth = 0; depth < most_depth && rest.starts_with('('); ++depth)
+      rest = past_space(rest.substr(1));
+    const std::string word = word_at(rest);
+    if (word != "select" && word != "with" &&
+        !(word == "values" && past_space(rest.substr(word.size())).starts_with('(')))
+      return false;
+    if (!start.starts_with('(')) return true;
+    const std::string next = word_at(past_brackets(start));
+    return next == "union" || next == "intersect" || next == "except" || next == "limit" ||
+           (next == "order" && is_reserved(past_brackets(start)));
+  }
+
+  static std::string_view past_brackets(std::string_view rest) {
+    int depth = 0;
+    do {
+      depth += rest[0] == '(' ? 1 : rest[0] == ')' ? -1 : 0;
+      rest = past_space(
+          rest.substr(length_of<sor<Word, Quoted<'\''>, Quoted<'"'>, Quoted<'`'>, any>>(rest)));
+    } while (depth > 0 && !rest.empty());
+    return rest;
+  }
+};
 
 /// Every way in which the grammar recurses passes through here.
 template <class Rule>

@@ -1,8 +1,16 @@
 #include "host/sql/plan/plan.hpp"
 
-#include "host/column/type_family.hpp"
+#include "host/ops/expr/functions.hpp"
 
 namespace tenon::detail::sql {
+namespace {
+
+bool can_also_compute(const Node& node, const Expr& value) {
+  return node.as<Compute>() && node.filters.empty() && !node.origin &&
+         holds_all(node.inputs[0].columns, value);
+}
+
+}  // namespace
 
 std::string Namer::operator()(const std::string& wanted) {
   std::string name = wanted;
@@ -28,19 +36,41 @@ Node joined(Node left, Node right, Join join, std::string_view text) {
 
 Expr as_column(Node& node, const Expr& value, Namer& namer, const std::string& name) {
   if (value->kind == Expression::Kind::column) return value;
-  if (!node.as<Compute>() || !node.filters.empty() || node.origin ||
-      !holds_all(node.inputs[0].columns, value))
-    stack(node, Compute{}, node.text, node.columns);
-  auto& assignments = node.as<Compute>()->assignments;
-  for (const Assignment& known : assignments) {
-    if (same(known.value, value)) return known.column;
+  if (can_also_compute(node, value)) {
+    for (const Assignment& known : node.as<Compute>()->assignments) {
+      if (same(known.value, value)) return known.column;
+    }
   }
+  return as_new_column(node, value, namer, name);
+}
+
+Expr as_new_column(Node& node, const Expr& value, Namer& namer, const std::string& name) {
+  if (!can_also_compute(node, value)) stack(node, Compute{}, node.text, node.columns);
   constexpr std::size_t longest = 60;
   const std::string text = name.empty() ? text_of(value) : name;
   const Expr made = column(namer(text.size() > longest ? "value" : text), value->type);
   node.columns.insert(made);
-  return assignments.emplace_back(made, value).column;
+  return node.as<Compute>()->assignments.emplace_back(made, value).column;
 }
+
+Expr number_rows(Node& node, Exprs keys, std::vector<SortKey> order, Namer& namer) {
+  for (Expr& key : keys) key = as_column(node, groupable(key), namer);
+  Expr number = column(namer("row_number"), arrow::int64());
+  stack(node, Over{std::move(keys), std::move(order), {{{number, "row_number"}}}}, node.text,
+        node.columns);
+  node.columns.insert(number);
+  return number;
+}
+
+Expr substituted(const Expr& expr, const Exprs& from, const Exprs& to) {
+  return rewritten(expr, [&](const Expr& part) -> Expr {
+    const auto found = std::ranges::find_if(
+        from, [&](const Expr& one) { return one->kind == part->kind && one->name == part->name; });
+    return found == from.end() ? nullptr : to[found - from.begin()];
+  });
+}
+
+void append(Exprs& to, const Exprs& more) { to.insert(to.end(), more.begin(), more.end()); }
 
 std::optional<int> side_of(const Expr& expr, const Node& node) {
   for (const int side : {0, 1}) {

@@ -6,9 +6,7 @@
 #include <variant>
 
 #include "host/io/common/streaming.hpp"
-#include "host/ops/aggregate/aggregate.hpp"
-#include "host/ops/expr/projection.hpp"
-#include "host/ops/sort/sort.hpp"
+#include "host/ops/window/window.hpp"
 #include "kernels/portable/time_options.hpp"
 #include "tenon/udj.hpp"
 
@@ -29,6 +27,15 @@ struct TableScan {
   Expr time = nullptr;
 };
 
+struct Query;
+
+/// A WITH table that is made once, and read several times.
+struct CommonScan {
+  std::string name;
+  std::shared_ptr<Query> query;
+  Exprs columns;  ///< one for each of its outputs
+};
+
 /// Adds columns to its input's.
 struct Compute {
   std::vector<Assignment> assignments;
@@ -42,6 +49,9 @@ struct Join {
   std::vector<ExprPair> keys = {};
   ExprPair times = {};
   std::optional<kernels::TimeOptions> timing = {};
+  bool nulls_equal = false;
+  /// Its one key is then the same in every row.
+  bool tries_all_pairs = false;
 };
 
 /// A self-join, as the pairs of its one input's groups.
@@ -76,11 +86,21 @@ struct Aggregate : GroupBy {
 };
 
 struct Limit {
-  std::uint64_t rows;
+  std::optional<std::uint64_t> rows;
+  std::uint64_t offset = 0;
+};
+
+/// The rows of each input in turn.
+struct Union {
+  Exprs results;
+  /// Each input's columns, in the types of `results`.
+  std::vector<Exprs> given;
 };
 
 struct Node {
-  std::variant<TableScan, Compute, Join, CrossPairs, UserJoin, Aggregate, Sort, Limit> step;
+  std::variant<TableScan, CommonScan, Compute, Join, CrossPairs, UserJoin, Aggregate, Over, Sort,
+               Limit, Union>
+      step;
   /// Where the script asks for it. Valid only while the script is being planned.
   std::string_view text;
   /// What it can give; after planning, what it does.
@@ -131,6 +151,8 @@ struct Query {
   std::vector<Output> outputs;
   bool is_streaming = false;
   std::optional<Window> window = {};
+  /// Of a WITH table, once it has been made.
+  SourcePtr rows = nullptr;
 };
 
 /// Puts a step on top of `node`.
@@ -138,6 +160,14 @@ void stack(Node& node, decltype(Node::step) step, std::string_view text, ColumnS
 Node joined(Node left, Node right, Join join, std::string_view text);
 /// The column that holds `value`. It is computed on top of `node`, unless it is there already.
 Expr as_column(Node& node, const Expr& value, Namer& namer, const std::string& name = {});
+/// A column of its own that holds `value`, even if another does.
+Expr as_new_column(Node& node, const Expr& value, Namer& namer, const std::string& name = {});
+/// Adds a column that numbers the rows of each key, in that order, from 1.
+Expr number_rows(Node& node, Exprs keys, std::vector<SortKey> order, Namer& namer);
+/// With `to[i]` in place of each `from[i]`, which are columns or pending.
+Expr substituted(const Expr& expr, const Exprs& from, const Exprs& to);
+inline bool is_pending(const Expr& expr) { return expr->kind == Expression::Kind::pending; }
+void append(Exprs& to, const Exprs& more);
 /// 0 or 1 if all of an expression's columns are of that input of `node`, and it has some.
 std::optional<int> side_of(const Expr& expr, const Node& node);
 /// The operands of a comparison between the inputs of `node`, the left input's first.

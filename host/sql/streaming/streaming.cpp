@@ -77,7 +77,8 @@ class StreamPlanner {
     if (const auto* limit = node->as<Limit>()) {
       if (!delivery_.checkpoint.empty())
         refuse(node->text, "LIMIT does not go with " + option("checkpoint"));
-      options_.limit = std::min(limit->rows, options_.limit.value_or(limit->rows));
+      if (limit->offset > 0 || !limit->rows) refuse(node->text, "a streaming query has no OFFSET");
+      options_.limit = std::min(*limit->rows, options_.limit.value_or(*limit->rows));
       node = node->inputs.data();
     }
     for (; !node->as<TableScan>(); node = node->inputs.data()) {
@@ -85,9 +86,9 @@ class StreamPlanner {
       if (node->as<Join>()) break;
       if (node->as<Compute>()) continue;
       if (!node->as<Aggregate>())
-        refuse(
-            node->text,
-            "a streaming query has no ORDER BY, no user-defined join, and LIMIT only at its end");
+        refuse(node->text,
+               "a streaming query has no ORDER BY, OVER, set operation or user-defined join, and "
+               "LIMIT only at its end");
       if (!node->as<Aggregate>()->window)
         refuse(node->text,
                "a streaming query has no DISTINCT, and groups rows only within GROUP BY "

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "host/keys/points.hpp"
-#include "host/ops/aggregate/aggregate.hpp"
+#include "host/ops/aggregate/segment_tree.hpp"
 #include "host/ops/sort/sort.hpp"
 #include "host/sql/plan/steps.hpp"
 #include "host/stream/state/keys.hpp"
@@ -44,51 +44,6 @@ BatchPtr rows_where(const BatchPtr& rows, const Expr& ticks, Test test) {
   }
   return take_rows(*rows, picks);
 }
-
-/// Merges any range of partial results from few nodes. Level k has one for each 2^k rows.
-class SegmentTree {
- public:
-  SegmentTree(const BatchPtr& leaves, std::vector<Measure> measures, Row longest)
-      : measures_(std::move(measures)) {
-    Batches levels = {select_columns(*leaves, schema_)};
-    for (; longest > 1; longest /= 2) {
-      std::vector<Row> parents(levels.back()->num_rows());
-      for (Row i = 0; i < parents.size(); ++i) parents[i] = i / 2;
-      starts_.push_back(starts_.back() + parents.size());
-      levels.push_back(merged(*levels.back(), parents));
-    }
-    nodes_ = concatenate(levels);
-  }
-
-  /// A row for each [first, end).
-  BatchPtr over(std::span<const std::pair<Row, Row>> ranges) const {
-    std::vector<Row> picks;
-    std::vector<Row> owners;
-    for (Row owner = 0; auto [first, end] : ranges) {
-      // From left to right, for the sake of last values.
-      while (first < end) {
-        const int level = std::min<int>(std::countr_zero(first), std::bit_width(end - first) - 1);
-        picks.push_back(starts_[level] + (first >> level));
-        first += Row{1} << level;
-      }
-      owners.resize(picks.size(), owner++);
-    }
-    return merged(*take_rows(*nodes_, picks), owners);
-  }
-
- private:
-  BatchPtr merged(const arrow::RecordBatch& rows, const std::vector<Row>& owners) const {
-    const Expr owner = column(owner_name, arrow::uint32());
-    const BatchPtr groups = concatenate(
-        summarised({with_column(rows, owner->name, array_of(owners))}, {owner}, measures_));
-    return select_columns(*sorted_by(groups, {owner}), schema_);
-  }
-
-  std::vector<Measure> measures_;
-  SchemaPtr schema_ = grouped_schema({}, measures_);
-  std::vector<Row> starts_ = {0};
-  BatchPtr nodes_;
-};
 
 }  // namespace
 
@@ -135,8 +90,7 @@ void Windows::take(const BatchPtr& rows, const OnRows& deliver, const OnRows& la
   if (!too_late.empty()) late(take_rows(*rows, too_late));
   const BatchPtr slotted = unwrap(
       take_rows(*rows, in_time)->SetColumn(place, rows->schema()->field(place), array_of(ends)));
-  std::ranges::copy(summarised({slotted}, keys_, aggregate_.measures),
-                    std::back_inserter(partials_));
+  partials_.push_back(summarised({slotted}, keys_, aggregate_.measures));
   constexpr std::size_t most_parts = 64;
   if (first_waiting_ < open_from_) {
     give_closed(deliver);
@@ -152,9 +106,7 @@ void Windows::finish(const OnRows& deliver) {
 }
 
 void Windows::compact() {
-  const SchemaPtr schema = partials_[0]->schema();
-  partials_ = {select_columns(
-      *concatenate(summarised(partials_, keys_, merging(aggregate_.measures))), schema)};
+  partials_ = {summarised(partials_, keys_, merging(aggregate_.measures))};
 }
 
 void Windows::give_closed(const OnRows& deliver) {
@@ -184,7 +136,7 @@ BatchPtr Windows::slid(const BatchPtr& partials) const {
   const RecordKeys groups(columns, types, {.nulls_equal = true});
   const auto times = values_in<std::int64_t>(*partials, window_.ticks);
   std::vector<Row> ends;
-  std::vector<std::pair<Row, Row>> ranges;
+  std::vector<RowRange> ranges;
   Row longest = 0;
   for (Row first = 0, row = 0; row < times.size(); ++row) {
     while (groups[first] != groups[row] || times[first] < times[row] - length_) ++first;
