@@ -157,7 +157,7 @@ std::vector<StorePtr> Merge::take_runs() {
 }
 
 Pipelines Merge::finish(SchemaPtr kept) {
-  release_freed_memory();
+  release_freed_memory(exec_);
   const Limits& limits = exec_.limits();
   const std::size_t fan_in =
       std::clamp<std::int64_t>(exec_.room() / 2 / limits.batch_bytes, 2, limits.fan_out);

@@ -40,7 +40,7 @@ Pipelines PartitionedOperator::run_partition(Partition partition,
     std::vector<KeyedInput> parts = hash_partition(std::exchange(input, {}), plan, exec);
     for (int i = 0; i < plan.count; ++i) children[i].inputs.push_back(std::move(parts[i]));
   }
-  release_freed_memory();
+  release_freed_memory(exec);
   for (Partition& child : children) {
     if (PartitionedOperator::held_extent(child, exec).rows > 0)
       co_yield run_partition(std::move(child), held.rows, rules, nulls_together, exec);

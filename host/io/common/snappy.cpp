@@ -1,5 +1,6 @@
 #include "host/io/common/snappy.hpp"
 
+#include <array>
 #include <cstring>
 
 #include "kernels/portable/snappy.hpp"
@@ -9,6 +10,23 @@ namespace {
 
 /// Most elements are one move of this size, whose excess the next overwrites.
 constexpr std::size_t snappy_move = 16;
+
+/// What a tag says of a copy whose distance is in the next one or two bytes. Others have no length.
+struct alignas(8) ShortCopy {
+  std::uint16_t length = 0;
+  std::uint16_t mask = 0;
+  std::uint16_t high = 0;
+};
+
+constexpr std::array<ShortCopy, 256> short_copies = [] {
+  std::array<ShortCopy, 256> copies;
+  for (std::uint16_t rest = 0; rest < 64; ++rest) {
+    copies[rest << 2 | 1] = {static_cast<std::uint16_t>(4 + rest % 8), 0xFF,
+                             static_cast<std::uint16_t>(rest / 8 << 8)};
+    copies[rest << 2 | 2] = {static_cast<std::uint16_t>(rest + 1), 0xFFFF};
+  }
+  return copies;
+}();
 
 [[noreturn]] void damaged_snappy() {
   throw Error(ErrorKind::bad_data, "its Snappy data is damaged");
@@ -24,31 +42,31 @@ class SnappyElements {
         out_end_(out_ + plain.size()) {}
 
   void decode() {
-    while (in_end_ - in_ > std::ptrdiff_t{snappy_move} &&
-           out_end_ - out_ >= std::ptrdiff_t{kernels::snappy::longest_copy + snappy_move})
-      quick_element();
+    while (in_end_ - in_ > 2 * std::ptrdiff_t{snappy_move} &&
+           out_end_ - out_ >= std::ptrdiff_t{kernels::snappy::longest_copy + 2 * snappy_move})
+      quick_elements();
     while (in_ < in_end_) any_element();
     if (out_ != out_end_) damaged_snappy();
   }
 
  private:
-  /// Far from both ends, where few checks are needed.
-  [[gnu::always_inline]] void quick_element() {
-    const unsigned tag = *in_;
-    const std::size_t length = (tag >> 2) + 1;
-    if ((tag & 3) == 1) {
-      repeat(4 + (tag >> 2 & 7), (tag >> 5) << 8 | in_[1]);
-      in_ += 2;
-    } else if ((tag & 3) == 2) {
-      repeat(length, in_[1] | in_[2] << 8);
-      in_ += 3;
-    } else if ((tag & 3) == 0 && length <= snappy_move) {
+  /// Far from both ends, where few checks are needed. A literal is followed by a copy, and the two
+  /// kinds of copy take one path, so few branches are hard to predict.
+  [[gnu::always_inline]] void quick_elements() {
+    if ((*in_ & 3) == 0) {
+      const std::size_t length = (*in_ >> 2) + 1;
+      if (length > snappy_move) return any_element();
       std::memcpy(out_, in_ + 1, snappy_move);
       in_ += 1 + length;
       out_ += length;
-    } else {
-      any_element();
     }
+    const unsigned tag = *in_;
+    const ShortCopy copy = short_copies[tag];
+    if (copy.length == 0) return any_element();
+    std::uint16_t low = 0;
+    std::memcpy(&low, in_ + 1, sizeof low);
+    in_ += 1 + (tag & 3);
+    repeat(copy.length, (low & copy.mask) | copy.high);
   }
 
   [[gnu::always_inline]] void any_element() {

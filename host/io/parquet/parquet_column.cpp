@@ -19,19 +19,23 @@ class NumberPages {
  public:
   explicit NumberPages(StoredPages pages,
                        typename PageValues<Physical>::TakeDictionary take = nullptr)
-      : pages_(std::move(pages), std::move(take)) {}
+      : are_indices_(take != nullptr), pages_(std::move(pages), std::move(take)) {}
 
-  ArrayPtr next(const TypePtr& type, BlockSize most) {
+  ArrayPtr next(const TypePtr& type, BlockSize most, const std::vector<Row>* needed) {
     const Vector<typename Physical::c_type> values(most.rows);
+    std::optional<NeededRows> few;
+    if (needed && std::ssize(*needed) < most.rows / 2) few = {*needed};
+    if (few && are_indices_) std::ranges::fill(values, 0);
     const Vector<std::uint8_t> valid = cleared_bits(most.rows);
     pages_.nulls = 0;
     for (std::int64_t done = 0; done < most.rows;)
-      done += pages_.decode(values.subspan(done), valid.data(), done);
+      done += pages_.decode(values.subspan(done), valid.data(), done, few ? &*few : nullptr);
     return arrow::MakeArray(arrow::ArrayData::Make(
         type, most.rows, {pages_.nulls ? valid.buffer() : nullptr, values.buffer()}, pages_.nulls));
   }
 
  private:
+  bool are_indices_;
   PageValues<Physical> pages_;
 };
 
@@ -42,8 +46,8 @@ class IndexPages {
       : indices_(std::move(pages),
                  [this](int count, PageBytes page) { read_dictionary(count, page); }) {}
 
-  ArrayPtr next(const TypePtr& type, BlockSize most) {
-    const ArrayPtr indices = indices_.next(arrow::int32(), most);
+  ArrayPtr next(const TypePtr& type, BlockSize most, const std::vector<Row>* needed) {
+    const ArrayPtr indices = indices_.next(arrow::int32(), most, needed);
     require_sound_page(dictionary_ != nullptr);
     const TypePtr& text = static_cast<const arrow::DictionaryType&>(*type).value_type();
     if (!dictionary_->type()->Equals(text)) {
@@ -77,7 +81,7 @@ class DecimalPages {
   explicit DecimalPages(StoredPages pages)
       : width_(pages.leaf->type_length()), pages_(std::move(pages)) {}
 
-  ArrayPtr next(const TypePtr& type, BlockSize most) {
+  ArrayPtr next(const TypePtr& type, BlockSize most, const std::vector<Row>* /*needed*/) {
     const Vector<arrow::BasicDecimal128> values(most.rows);
     const Vector<std::uint8_t> valid = cleared_bits(most.rows);
     pages_.nulls = 0;
@@ -116,7 +120,7 @@ class TextPages {
  public:
   explicit TextPages(StoredPages pages) : pages_(std::move(pages)) {}
 
-  ArrayPtr next(const TypePtr& type, BlockSize most) {
+  ArrayPtr next(const TypePtr& type, BlockSize most, const std::vector<Row>* /*needed*/) {
     const Vector<Offset> offsets(most.rows + 1);
     const Vector<std::uint8_t> valid = cleared_bits(most.rows);
     arrow::BufferBuilder text;
@@ -166,8 +170,8 @@ class TextPages {
 
 template <class Pages>
 NextValues values_of(StoredPages pages, const TypePtr& type) {
-  return [type, pages = std::make_shared<Pages>(std::move(pages))](BlockSize most) {
-    return pages->next(type, most);
+  return [type, pages = std::make_shared<Pages>(std::move(pages))](BlockSize most, const std::vector<Row>* needed) {
+    return pages->next(type, most, needed);
   };
 }
 

@@ -11,8 +11,8 @@
 namespace tenon::detail {
 
 /// Gives a column chunk's next rows: as many as asked for, or at least one where text fills the
-/// bytes.
-using NextValues = std::function<ArrayPtr(BlockSize most)>;
+/// bytes. If only some rows are `needed`, the others may hold any value.
+using NextValues = std::function<ArrayPtr(BlockSize most, const std::vector<Row>* needed)>;
 
 /// Whether the column is flat, and its values are stored just as Arrow stores `type`.
 bool is_stored_as(const arrow::DataType& type, const parquet::ColumnDescriptor& leaf);

@@ -210,7 +210,7 @@ class ParquetReader final : public FileReader {
                           : read_flat_column(file_, group, own[0],
                                              compact_type(group, column, !job.filters.empty()))) {
         feeds.push_back(
-            {{column}, [flat](BlockSize most) { return arrow::ArrayVector{flat(most)}; }});
+            {{column}, [flat](BlockSize most, const std::vector<Row>* needed) { return arrow::ArrayVector{flat(most, needed)}; }});
       } else {
         others.columns.push_back(column);
         leaves.insert(leaves.end(), own.begin(), own.end());
@@ -220,7 +220,7 @@ class ParquetReader final : public FileReader {
     if (!file) file = open();
     file->set_batch_size(batch_rows);
     others.next = [batches = std::shared_ptr(unwrap(file->GetRecordBatchReader({group}, leaves))),
-                   count = std::ssize(others.columns)](BlockSize) {
+                   count = std::ssize(others.columns)](BlockSize, const std::vector<Row>*) {
       const BatchPtr batch = unwrap(batches->Next());
       if (!batch || batch->num_rows() == 0 || batch->num_columns() != count)
         throw wrong_row_count();

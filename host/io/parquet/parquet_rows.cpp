@@ -59,7 +59,10 @@ RowGroupReader::RowGroupReader(Job job, std::vector<Feed> feeds, std::int64_t ro
   for (std::size_t i = 0; i < job_.filters.size(); ++i) {
     for (const int column : job_.filters[i].columns) last_use_[column] = i;
   }
-  for (const int column : job_.columns) last_use_[column] = job_.filters.size();
+  for (const int column : job_.columns) {
+    last_use_[column] = job_.filters.size();
+    has_decimals_ |= !job_.filters.empty() && is_decimal(job_.file_schema->field(column)->type()->id());
+  }
 }
 
 BatchPtr RowGroupReader::next() {
@@ -73,6 +76,9 @@ BatchPtr RowGroupReader::next() {
     while (stretch.filters_done < job_.filters.size() && stretch.rows() > 0) filter(stretch);
     load(stretch, job_.columns);
     if (stretch.rows() == 0) continue;
+    // Decimals are wide, and expressions follow filters. Shorter batches of them stay in cache.
+    if (constexpr std::int64_t most = 1 << 13; has_decimals_ && stretch.rows() > most)
+      shorten(stretch, stretch.picks ? (*stretch.picks)[most] : most);
     arrow::ArrayVector arrays;
     for (const int column : job_.columns)
       arrays.push_back(spelt_out(stretch.columns[column], job_.file_schema->field(column)->type()));
@@ -123,8 +129,10 @@ std::int64_t RowGroupReader::decode(Decoder& decoder, const Stretch& stretch) co
     decoder.first = decoder.end();
     const std::int64_t skipped = stretch.first - decoder.first;
     decoder.decoded.clear();
-    decoder.decoded = decoder.feed.next(
-        {skipped > 0 ? std::min(skipped, batch_.rows) : stretch.length, batch_.bytes});
+    const std::vector<Row> none;
+    decoder.decoded =
+        skipped > 0 ? decoder.feed.next({std::min(skipped, batch_.rows), batch_.bytes}, &none)
+                    : decoder.feed.next({stretch.length, batch_.bytes}, stretch.picks ? &*stretch.picks : nullptr);
     if (decoder.end() > rows_) throw wrong_row_count();
   }
   const std::int64_t rows = std::min(decoder.end() - stretch.first, stretch.length);

@@ -15,8 +15,8 @@ namespace tenon::detail {
 /// integers that they are stored as.
 struct Feed {
   ColumnList columns;
-  /// At least one row.
-  std::function<arrow::ArrayVector(BlockSize most)> next;
+  /// At least one row. See `NextValues`.
+  std::function<arrow::ArrayVector(BlockSize most, const std::vector<Row>* needed)> next;
 };
 
 Error wrong_row_count();
@@ -69,6 +69,7 @@ class RowGroupReader {
   std::map<int, std::size_t> last_use_;  // by a filter, or after them all by the result
   std::int64_t rows_;
   BlockSize batch_;
+  bool has_decimals_ = false;
   std::int64_t next_row_ = 0;
   std::deque<Stretch> waiting_;
 };

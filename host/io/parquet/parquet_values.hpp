@@ -8,7 +8,7 @@
 
 #include "host/io/common/snappy.hpp"
 #include "host/io/parquet/parquet_file.hpp"
-#include "host/io/parquet/parquet_levels.hpp"
+#include "host/io/parquet/parquet_indices.hpp"
 
 namespace tenon::detail {
 
@@ -42,7 +42,8 @@ class PageValues {
       : pages_(std::move(pages)), take_dictionary_(std::move(take_dictionary)) {}
 
   /// Decodes some rows of one page, and returns their number. Text lasts until the next call.
-  int decode(std::span<Value> values, std::uint8_t* valid, std::int64_t first_bit) {
+  int decode(std::span<Value> values, std::uint8_t* valid, std::int64_t first_bit,
+             NeededRows* needed = nullptr) {
     while (unread_ == 0) next_page();
     const auto count = static_cast<int>(std::min<std::size_t>(values.size(), unread_));
     unread_ -= count;
@@ -52,7 +53,12 @@ class PageValues {
       std::fill_n(values.data(), count, Value{});
       return count;
     }
-    require_sound_page(present == decoder_->Decode(values.data(), present));
+    if (needed) needed->first = static_cast<Row>(first_bit);
+    if (indices_) {
+      indices_->look_up<Value>(*dictionary_, values.first(present), present == count ? needed : nullptr);
+    } else {
+      require_sound_page(present == decoder_->Decode(values.data(), present));
+    }
     if (present < count) spread(values.first(count), present, valid, first_bit);
     return count;
   }
@@ -97,8 +103,7 @@ class PageValues {
       require_sound_page(std::ssize(bytes) == page.uncompressed_size());
       if (has_levels) bytes = after_levels(static_cast<const parquet::DataPageV1&>(page), bytes);
     }
-    choose_decoder(page.encoding());
-    decoder_->SetData(unread_, bytes.data(), static_cast<int>(bytes.size()));
+    start_values(page.encoding(), bytes);
   }
 
   PageBytes after_levels(const parquet::DataPageV1& page, PageBytes bytes) {
@@ -121,31 +126,39 @@ class PageValues {
 
   void read_dictionary(int count, PageBytes bytes) {
     require_sound_page(!dictionary_ && count >= 0 && count <= std::ssize(bytes));
-    std::vector<std::int32_t> indices;
-    if (take_dictionary_) {
-      take_dictionary_(count, bytes);
-      indices.resize(count);
-      std::iota(indices.begin(), indices.end(), 0);
-      bytes = {reinterpret_cast<const std::uint8_t*>(indices.data()),
-               std::span(indices).size_bytes()};
+    if constexpr (std::is_integral_v<Value>) {
+      if (take_dictionary_) {
+        take_dictionary_(count, bytes);
+        dictionary_.emplace(count);
+        return std::iota(dictionary_->begin(), dictionary_->end(), 0);
+      }
     }
-    const auto values = parquet::MakeTypedDecoder<Physical>(parquet::Encoding::PLAIN, pages_.leaf);
-    values->SetData(count, bytes.data(), static_cast<int>(bytes.size()));
-    dictionary_ = parquet::MakeDictDecoder<Physical>(pages_.leaf);
-    dictionary_->SetDict(values.get());
+    // The reader reuses a page's memory.
+    dictionary_page_ = plain_;
+    if (bytes.data() != plain_.data() || bytes.empty())
+      std::ranges::copy(bytes, (dictionary_page_ = Vector<std::uint8_t>(bytes.size())).begin());
+    if constexpr (std::is_arithmetic_v<Value>) {
+      require_sound_page(count * sizeof(Value) <= bytes.size());
+      dictionary_.emplace(dictionary_page_.buffer(), count);
+    } else {
+      const auto values = parquet::MakeTypedDecoder<Physical>(parquet::Encoding::PLAIN, pages_.leaf);
+      values->SetData(count, dictionary_page_.data(), static_cast<int>(bytes.size()));
+      require_sound_page(values->Decode(dictionary_.emplace(count).data(), count) == count);
+    }
   }
 
-  void choose_decoder(parquet::Encoding::type encoding) {
+  void start_values(parquet::Encoding::type encoding, PageBytes bytes) {
+    require_sound_page(holds_indices(encoding) ? dictionary_.has_value() : !take_dictionary_);
+    indices_.reset();
     if (holds_indices(encoding)) {
-      decoder_ = dictionary_.get();
-    } else {
-      require_sound_page(!take_dictionary_);
-      // A decoder outlives its page: some old writers let a prefix run on into the next.
-      if (!other_ || other_->encoding() != encoding)
-        other_ = parquet::MakeTypedDecoder<Physical>(encoding, pages_.leaf);
-      decoder_ = other_.get();
+      indices_.emplace(bytes, unread_);
+      return;
     }
+    // A decoder outlives its page: some old writers let a prefix run on into the next.
+    if (!decoder_ || decoder_->encoding() != encoding)
+      decoder_ = parquet::MakeTypedDecoder<Physical>(encoding, pages_.leaf);
     require_sound_page(decoder_ != nullptr);
+    decoder_->SetData(unread_, bytes.data(), static_cast<int>(bytes.size()));
   }
 
   StoredPages pages_;
@@ -155,9 +168,10 @@ class PageValues {
   int unread_ = 0;
   int page_rows_ = 0;
   Vector<std::uint8_t> validity_;  // of the page; empty if it has no null
-  std::unique_ptr<parquet::DictDecoder<Physical>> dictionary_;
-  std::unique_ptr<parquet::TypedDecoder<Physical>> other_;
-  parquet::TypedDecoder<Physical>* decoder_ = nullptr;
+  Vector<std::uint8_t> dictionary_page_;
+  std::optional<Vector<Value>> dictionary_;
+  std::optional<PageIndices> indices_;  // where the page has them
+  std::unique_ptr<parquet::TypedDecoder<Physical>> decoder_;
 };
 
 }  // namespace tenon::detail

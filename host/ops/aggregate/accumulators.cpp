@@ -34,7 +34,7 @@ void for_each_valid(const arrow::Array& values, Visit visit) {
 }
 
 template <class State>
-ArrayPtr array_of_states(const TypePtr& type, const std::vector<State>& states,
+ArrayPtr array_of_states(const TypePtr& type, std::span<const State> states,
                          std::span<const std::uint8_t> is_set) {
   const std::int64_t rows = std::ssize(states);
   const BufferPtr valid =
@@ -58,12 +58,12 @@ class Count final : public Accumulator {
     if (operand_) return for_each_valid(*operand_in(rows, operand_), add_one);
     for (std::size_t row = 0; row < groups.size(); ++row) add_one(row);
   }
-  ArrayPtr finish() override { return array_of_states(arrow::int64(), counts_, {}); }
+  ArrayPtr finish() override { return array_of_states<std::int64_t>(arrow::int64(), counts_, {}); }
   std::int64_t bytes() const override { return static_cast<std::int64_t>(8 * counts_.capacity()); }
 
  private:
   Expr operand_;
-  std::vector<std::int64_t> counts_;
+  Growing<std::int64_t> counts_;
 };
 
 /// Folds values of fixed width into states. The arrays have the types given, which may be wider
@@ -94,7 +94,7 @@ class Folding final : public Accumulator {
       for (const Int128 state : states_) require_digits(-bound < state && state < bound);
     }
     const std::span flags(reinterpret_cast<const std::uint8_t*>(is_set_.data()), is_set_.size());
-    return as_type(array_of_states(state_type_, states_, flags), measure_.column->type);
+    return as_type(array_of_states<State>(state_type_, states_, flags), measure_.column->type);
   }
 
   std::int64_t bytes() const override { return states_.capacity() * (sizeof(State) + 1); }
@@ -106,7 +106,7 @@ class Folding final : public Accumulator {
   Measure measure_;
   TypePtr value_type_;
   TypePtr state_type_;
-  std::vector<State> states_;
+  Growing<State> states_;
   std::vector<Flag> is_set_;
 };
 
@@ -244,7 +244,7 @@ class Quantile final : public Accumulator {
       results[group] = beyond > 0 ? std::lerp(value, entries_[i + 1].value, beyond) : value;
       is_set[group] = 1;
     }
-    return array_of_states(arrow::float64(), results, is_set);
+    return array_of_states<double>(arrow::float64(), results, is_set);
   }
 
   std::int64_t bytes() const override { return std::ssize(entries_) * 48; }

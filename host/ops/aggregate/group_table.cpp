@@ -31,8 +31,8 @@ Row HashSlots::add(std::uint64_t& slot, std::uint64_t hash) {
   if (size_ == no_row - 1) throw Error(ErrorKind::limit, "there are too many groups");
   // A small table is kept sparse, so that few lookups meet another key.
   if (++size_ * (mask_ < 1 << 14 ? 8UL : 2UL) > mask_) {
-    mask_ = 2 * mask_ + 1;
-    for (const std::uint64_t old : std::exchange(slots_, std::vector(mask_ + 1, empty))) {
+    mask_ = mask_ < 1 << 16 ? 4 * mask_ + 3 : 2 * mask_ + 1;
+    for (const std::uint64_t old : std::exchange(slots_, Growing<std::uint64_t>(mask_ + 1, empty))) {
       if (old == empty) continue;
       std::uint64_t place = old >> 32;
       while (slots_[place & mask_] != empty) ++place;
@@ -122,13 +122,15 @@ std::uint64_t GroupTable::text_number(std::string_view text) {
   const Row number = text_slots_.find_or_add(XXH3_64bits(text.data(), text.size()), [&](Row known) {
     return same_text({&texts_[text_ends_[known]], text_ends_[known + 1] - text_ends_[known]}, text);
   });
-  if (number + 1 == text_ends_.size()) text_ends_.push_back(texts_.append(text).size());
+  if (number + 1 < text_ends_.size()) return number;
+  texts_.insert(texts_.end(), text.begin(), text.end());
+  text_ends_.push_back(texts_.size());
   return number;
 }
 
 void GroupTable::widen_rows(std::size_t width) {
   if (width == width_) return;
-  std::vector<std::uint64_t> wider(size() * width);
+  Growing<std::uint64_t> wider(size() * width);
   for (std::size_t group = 0; group < size(); ++group)
     std::copy_n(&words_[group * width_], width_, &wider[group * width]);
   words_ = std::move(wider);

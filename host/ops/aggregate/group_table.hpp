@@ -6,9 +6,15 @@
 // open-addressed table then numbers the rows of words.
 #pragma once
 
+#include <arrow/stl_allocator.h>
+
 #include "host/base/memory.hpp"
 
 namespace tenon::detail::expr {
+
+/// In Arrow's pool, which keeps its pages. The C library would map fresh ones each time it grows.
+template <class T>
+using Growing = std::vector<T, arrow::stl::allocator<T>>;
 
 /// Numbers from 0 up, by hash. What they stand for is the caller's.
 class HashSlots {
@@ -34,7 +40,7 @@ class HashSlots {
   Row add(std::uint64_t& slot, std::uint64_t hash);
 
   // The hash's high half, and the number.
-  std::vector<std::uint64_t> slots_ = std::vector<std::uint64_t>(256, empty);
+  Growing<std::uint64_t> slots_ = Growing<std::uint64_t>(256, empty);
   std::uint64_t mask_ = 255;
   Row size_ = 0;
 };
@@ -65,10 +71,10 @@ class GroupTable {
 
   HashSlots slots_;
   std::size_t width_ = 0;
-  std::vector<std::uint64_t> words_;  // group by group
+  Growing<std::uint64_t> words_;  // group by group
   HashSlots text_slots_;
-  std::string texts_;
-  std::vector<std::size_t> text_ends_ = {0};
+  Growing<char> texts_;
+  Growing<std::size_t> text_ends_ = {0};
 };
 
 }  // namespace tenon::detail::expr

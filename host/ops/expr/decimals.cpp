@@ -27,6 +27,26 @@ class DecimalOperand {
     return Int128{high} << 64 | value_at<std::uint64_t>(at, 0);
   }
 
+  /// Calls `visit` with a function that gives a row's low word, and sets bits in `excess` if that
+  /// is not the whole value.
+  template <class Visit>
+  void with_words(Visit visit) const {
+    const auto word_of = [](Int128 value, std::uint64_t& excess) {
+      const auto low = static_cast<std::int64_t>(value);
+      excess |= static_cast<std::int64_t>(value >> 64) ^ low >> 63;
+      return low;
+    };
+    if (is_scalar) {
+      visit([=, value = (*this)[0]](std::size_t, std::uint64_t& excess) { return word_of(value, excess); });
+    } else if (high_half_ == 0) {
+      visit([values = values_](std::size_t row, std::uint64_t&) { return value_at<std::int64_t>(values, row); });
+    } else {
+      visit([=, values = values_](std::size_t row, std::uint64_t& excess) {
+        return word_of(value_at<Int128>(values, row), excess);
+      });
+    }
+  }
+
   ArrayPtr array;
   bool is_scalar;
 
@@ -50,6 +70,22 @@ std::shared_ptr<arrow::ArrayData> result_for(const DecimalOperand& a, const Deci
                                                        0, own->data(), 0, rows, 0));
   }
   return arrow::ArrayData::Make(type, rows, {valid, nullptr});
+}
+
+/// False if a value does not fit a word.
+template <class Combine>
+bool on_words(const DecimalOperand& a, const DecimalOperand& b, std::span<Int128> results,
+              Combine combine) {
+  std::uint64_t all_excess = 0;
+  a.with_words([&](auto x) {
+    b.with_words([&all_excess, x, results, combine](auto y) {
+      std::uint64_t excess = 0;
+      for (std::size_t row = 0; row < results.size(); ++row)
+        results[row] = combine(x(row, excess), y(row, excess));
+      all_excess = excess;
+    });
+  });
+  return all_excess == 0;
 }
 
 bool fits_word(Int128 value) { return value == static_cast<std::int64_t>(value); }
@@ -76,26 +112,13 @@ arrow::Datum decimal_arithmetic(char sign, const arrow::Datum& left, const arrow
   const std::array factors = {factor(left), sign == '-' ? -factor(right) : factor(right)};
 
   // Products of words are below 2^126, which has 38 digits.
-  bool are_words = fits_word(factors[0]) && fits_word(factors[1]);
-  const auto on_words = [&, to = values.data(), rows = values.size()](auto combine) {
-    std::uint64_t excess = 0;
-    for (std::size_t row = 0; row < rows; ++row) {
-      const Int128 x = a[row];
-      const Int128 y = b[row];
-      const auto low_x = static_cast<std::int64_t>(x);
-      const auto low_y = static_cast<std::int64_t>(y);
-      excess |= (static_cast<std::int64_t>(x >> 64) ^ low_x >> 63) |
-                (static_cast<std::int64_t>(y >> 64) ^ low_y >> 63);
-      to[row] = combine(low_x, low_y);
-    }
-    are_words &= excess == 0;
+  const auto product = [](std::int64_t x, std::int64_t y) { return Int128{x} * y; };
+  const auto sum = [=, f = static_cast<std::int64_t>(factors[0]),
+                    g = static_cast<std::int64_t>(factors[1])](std::int64_t x, std::int64_t y) {
+    return product(x, f) + product(y, g);
   };
-  if (sign == '*') {
-    on_words([](std::int64_t x, std::int64_t y) { return Int128{x} * y; });
-  } else if (are_words) {
-    on_words([f = static_cast<std::int64_t>(factors[0]), g = static_cast<std::int64_t>(factors[1])](
-                 std::int64_t x, std::int64_t y) { return Int128{x} * f + Int128{y} * g; });
-  }
+  const bool are_words = sign == '*' ? on_words(a, b, values, product)
+                                     : fits_word(factors[0]) && fits_word(factors[1]) && on_words(a, b, values, sum);
   for (std::int64_t row = 0; !are_words && row < result->length; ++row) {
     constexpr Int128 bound = power_of_ten(38);
     const bool fits = exact_result(sign, a[row], b[row], factors, values[row]) &&

@@ -62,7 +62,7 @@ class SortOperator final : public Operator {
   Pipelines start(ExecutionContext& exec, bool /*count_only*/) override {
     exec.profile().name_device("cpu");
     StorePtr rows = collect(exec);
-    release_freed_memory();
+    release_freed_memory(exec);
     const Extent extent = rows->extent(all_columns(*schema()));
     const std::int64_t runs =
         1 + std::max(bytes_to_sort(extent) / exec.room(), extent.rows / exec.limits().build_rows);
