@@ -120,8 +120,15 @@ void copy_picked_text(std::span<const std::uint8_t> text, std::span<const Offset
 template <class Offset>
 arrow::BufferVector gather_text(const ArrayData& array, const Gathering& picks) {
   const auto* offsets = array.GetValues<Offset>(1);
-  const auto text = array.buffers[2] ? array.buffers[2]->span_as<std::uint8_t>()
-                                     : std::span<const std::uint8_t>();
+  auto text = array.buffers[2] ? array.buffers[2]->span_as<std::uint8_t>()
+                               : std::span<const std::uint8_t>();
+  // In a small dictionary most values are near the end, where a whole move would overrun.
+  std::vector<std::uint8_t> padded;
+  if (text.size() < std::min<std::size_t>(picks.rows.size(), 1 << 12)) {
+    padded.resize(text.size() + 32);
+    std::ranges::copy(text, padded.begin());
+    text = padded;
+  }
 
   const Vector<Offset> sources(picks.rows.size(), picks.allocator);
   const Vector<Offset> starts(picks.rows.size() + 1, picks.allocator);

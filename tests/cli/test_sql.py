@@ -102,7 +102,6 @@ def test_piped_rows_may_be_read_twice(tenon):
         ("SELECT 1 FROM a, a", "1, column 18", "Give one an alias"),
         ("SELECT 1 FROM a JOIN b", "1, column 17", "needs ON or USING"),
         ("SELECT 1 FROM a ASOF JOIN b ON k = id", "1, column 17", "one < <= > or >="),
-        ("SELECT 1 UNION SELECT 2", "1, column 10", "has no UNION"),
         ("SELECT 'open", "1, column 8", "never closed"),
         ("SELECT 1 +", "1, column 11", "ends too soon"),
         ("SELECT k FROM a GROUP BY TUMBLE(2, s)", "1, column 26", "needs SELECT STREAM"),

@@ -70,6 +70,9 @@ Context ExecutionContext::for_input() const {
   Context quiet = context_;
   quiet.progress = nullptr;
   quiet.notice = nullptr;
+  // So that the machine is not asked again for each operator.
+  quiet.memory_limit = memory_;
+  quiet.threads = workers_.count();
   return quiet;
 }
 

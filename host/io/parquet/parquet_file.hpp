@@ -1,6 +1,7 @@
 // Finds the pages of a column chunk, for the CPU's decoder and the GPU's alike.
 #pragma once
 
+#include <arrow/memory_pool.h>
 #include <parquet/column_reader.h>
 #include <parquet/metadata.h>
 #include <parquet/properties.h>
@@ -18,7 +19,8 @@ struct StoredPages {
 
 struct ParquetFile {
   FilePtr bytes;
-  parquet::ReaderProperties properties = parquet::default_reader_properties();
+  /// Pages have every size, and Arrow's pool would set a huge page aside for each.
+  parquet::ReaderProperties properties{arrow::system_memory_pool()};
   std::shared_ptr<parquet::FileMetaData> footer = nullptr;
 
   const parquet::ColumnDescriptor& column(int leaf) const {

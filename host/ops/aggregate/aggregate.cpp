@@ -23,6 +23,8 @@ class Aggregator {
   }
 
   Row groups() const { return keys_.empty() ? 1 : table_.size(); }
+  /// Otherwise keys come in runs, or only once, and a larger table would gain nothing.
+  bool meets_old_keys() const { return meets_old_keys_; }
   std::int64_t bytes() const {
     std::int64_t bytes = table_.bytes() + key_bytes_;
     for (const auto& accumulator : accumulators_) bytes += accumulator->bytes();
@@ -30,7 +32,10 @@ class Aggregator {
   }
 
   void add(const arrow::RecordBatch& rows) {
+    const Row known = groups();
     const Vector<Row> numbers = number(rows);
+    const auto is_known = [known](Row group) { return group < known; };
+    meets_old_keys_ = groups() == known || std::ranges::count_if(numbers, is_known) * 32 > rows.num_rows();
     for (const auto& accumulator : accumulators_) accumulator->add(rows, numbers, groups());
   }
 
@@ -67,6 +72,7 @@ class Aggregator {
   GroupTable table_;
   std::vector<arrow::ArrayVector> key_chunks_;
   std::int64_t key_bytes_ = 0;
+  bool meets_old_keys_ = true;
   std::vector<std::unique_ptr<Accumulator>> accumulators_;
 };
 
@@ -138,7 +144,7 @@ class AggregateOperator final : public Operator, ByPartition {
       if (block.front()->num_columns() == 0) return store({counted(rows_in(block))}, 0);
       Aggregator own = take_idle();
       for (const BatchPtr& batch : block) own.add(*batch);
-      if (own.groups() >= limits.block_rows / 2 ||
+      if (own.groups() >= (own.meets_old_keys() ? limits.block_rows : limits.batch_rows / 2) ||
           own.bytes() > std::max<std::int64_t>(share, 1024))
         return store({std::move(own).finish()}, 0);
       const std::scoped_lock lock(mutex_);

@@ -106,7 +106,8 @@ Vector<std::uint64_t> GroupTable::text_words(const arrow::Array& key) {
     const std::string_view text = texts[row];
     std::uint64_t word = 0;
     if (text.size() >= 8) {
-      word = text_number(text);
+      // A join often gives a key's rows together.
+      word = row > 0 && same_text(texts[row - 1], text) ? words[row - 1] : text_number(text);
     } else if (end - text.data() >= 8) {
       std::memcpy(&word, text.data(), 8);
       word &= (std::uint64_t{1} << 8 * text.size()) - 1;

@@ -80,8 +80,10 @@ bool on_words(const DecimalOperand& a, const DecimalOperand& b, std::span<Int128
   a.with_words([&](auto x) {
     b.with_words([&all_excess, x, results, combine](auto y) {
       std::uint64_t excess = 0;
-      for (std::size_t row = 0; row < results.size(); ++row)
-        results[row] = combine(x(row, excess), y(row, excess));
+      for (std::size_t row = 0; row < results.size(); ++row) {
+        const std::int64_t first = x(row, excess);
+        results[row] = combine(first, y(row, excess), excess);
+      }
       all_excess = excess;
     });
   });
@@ -112,10 +114,13 @@ arrow::Datum decimal_arithmetic(char sign, const arrow::Datum& left, const arrow
   const std::array factors = {factor(left), sign == '-' ? -factor(right) : factor(right)};
 
   // Products of words are below 2^126, which has 38 digits.
-  const auto product = [](std::int64_t x, std::int64_t y) { return Int128{x} * y; };
-  const auto sum = [=, f = static_cast<std::int64_t>(factors[0]),
-                    g = static_cast<std::int64_t>(factors[1])](std::int64_t x, std::int64_t y) {
-    return product(x, f) + product(y, g);
+  const auto product = [](std::int64_t x, std::int64_t y, std::uint64_t&) { return Int128{x} * y; };
+  const auto sum = [f = static_cast<std::int64_t>(factors[0]), g = static_cast<std::int64_t>(factors[1])](
+                       std::int64_t x, std::int64_t y, std::uint64_t& excess) {
+    if (__builtin_mul_overflow(x, f, &x) || __builtin_mul_overflow(y, g, &y) ||
+        __builtin_add_overflow(x, y, &x)) [[unlikely]]
+      excess = 1;
+    return x;
   };
   const bool are_words = sign == '*' ? on_words(a, b, values, product)
                                      : fits_word(factors[0]) && fits_word(factors[1]) && on_words(a, b, values, sum);
