@@ -135,3 +135,27 @@ def test_failed_pinning_is_not_a_full_device(tenon):
         done = tenon("join l.parquet l.parquet --on k --device gpu -o out.parquet", 1, env=env)
         assert b"the host could not pin" in done.stderr
         assert not os.path.exists("out.parquet")
+
+
+def test_only_groups_leave_the_device(tenon):
+    rng = np.random.default_rng(1)
+    cents = pa.array(rng.integers(-9999, 9999, 30_000), mask=rng.random(30_000) < 0.1)
+    price = cents.cast(pa.decimal128(19, 0)).cast(pa.decimal128(9, 2))
+    words = rng.choice(["", "tea", "a longer word"], 30_000)
+    pq.write_table(pa.table({"k": np.arange(30_000) % 50, "p": price, "w": words}), "l.parquet")
+    save("r", np.arange(40))
+    query = """SELECT w, count(*) n, count(p) known, sum(p * (1 - p) + r) s, avg(p) a, min(p) lo,
+                      max(r / 4) hi, sum(CASE WHEN w = 'tea' THEN r END) c
+               FROM 'l.parquet' JOIN 'r.parquet' USING (k) WHERE p + r > 5 OR p IS NULL GROUP BY w"""
+    profile = profiled(tenon, ["sql", query])
+    assert profile["to_host_bytes"] < 8000
+    plan = tenon(["sql", query, "--device", "gpu", "--explain"]).stdout
+    assert plan.count(b"on the GPU, if its rows are") >= 2
+
+
+def test_the_host_takes_over_from_numbers_past_64_bits(tenon):
+    save("l", np.arange(100))
+    query = "SELECT sum(k * 12345678901234567890123) AS s FROM 'l.parquet'"
+    done = tenon(["sql", query, "--device", "gpu"])
+    assert done.stdout == b"s\n%d\n" % (4950 * 12345678901234567890123)
+    assert b"too large for the GPU, so the host computes those rows" in done.stderr

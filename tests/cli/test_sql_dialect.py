@@ -194,7 +194,9 @@ def test_what_is_left_out_is_named(tenon, query, words):
 
 
 def test_a_scalar_subquery_has_one_row(tenon):
-    query = "SELECT CASE WHEN k > {} THEN (SELECT id FROM 'b.csv' WHERE id > k) END AS n FROM 'a.csv'"
+    query = (
+        "SELECT CASE WHEN k > {} THEN (SELECT id FROM 'b.csv' WHERE id > k) END AS n FROM 'a.csv'"
+    )
     assert "more than one row" in tenon.refusal(query.format(0), status=1)
     assert sorted(tenon.sql(query.format(1))["n"].to_pylist(), key=str) == [3, None]
 

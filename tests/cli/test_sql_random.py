@@ -49,8 +49,35 @@ class Writer:
     def __init__(self, rng):
         self.rng = rng
         self.pick = rng.choice
+        self.inner_names = ["y", "u"]
+        self.may_nest = False
+
+    def subquery(self, outer, make):
+        """`make` gets the inner table's name, and the text from FROM on."""
+        inner = self.inner_names.pop()
+        tests = [f"{inner}.k = {self.pick(outer)}.k"] * self.pick([0, 1, 1])
+        tests += [self.test(self.pick([[inner], [inner, *outer]]))] * self.pick([0, 1])
+        where = f"WHERE {' AND '.join(tests)}" if tests else ""
+        return make(inner, f"FROM {self.pick(TABLES)} {inner} {where}")
+
+    def nested_number(self, names):
+        value = self.pick("knx")
+        forms = [f"{f}({{0}}.{value}) {{1}}" for f in ("sum", "max", "count")]
+        forms.append(f"{{0}}.{value} {{1}} ORDER BY {{0}}.id LIMIT 1")
+        return self.subquery(names, f"(SELECT {self.pick(forms)})".format)
+
+    def nested_test(self, names):
+        value, sign = f"{self.pick(names)}.{self.pick('kn')}", self.pick(COMPARISONS)
+        heads = ["EXISTS", "NOT EXISTS", f"{value} IN", f"{value} NOT IN"]
+        head = self.pick([*heads, f"{value} {sign} ANY", f"{value} {sign} ALL"])
+        return self.subquery(names, f"{head} (SELECT {{0}}.{self.pick('kn')} {{1}})".format)
+
+    def nests(self):
+        return self.may_nest and self.inner_names and self.rng.random() < 0.25
 
     def number(self, names, depth=1):
+        if depth > 1 and self.nests():
+            return self.nested_number(names)
         if depth == 0 or self.rng.random() < 0.6:
             return f"{self.pick(names)}.{self.pick('kknnxm')}"
         a, b = self.number(names, depth - 1), self.number(names, depth - 1)
@@ -60,6 +87,7 @@ class Writer:
                 f"({a} + {self.pick([1, 2, 0.5])})",
                 f"abs({a})",
                 f"-({a})",
+                f"{self.pick(['least', 'greatest', 'nullif'])}({a}, {b})",
                 f"coalesce({a}, {b})",
                 f"({self.pick(names)}.n % 4)",
                 f"CASE WHEN {self.test(names, 0)} THEN {a} {self.pick(['', f'ELSE {b}'])} END",
@@ -67,6 +95,8 @@ class Writer:
         )
 
     def test(self, names, depth=1):
+        if self.nests():
+            return self.nested_test(names)
         one, negation = self.pick(names), self.pick(["", "NOT "])
         if depth > 0 and self.rng.random() < 0.35:
             a, b = self.test(names, depth - 1), self.test(names, depth - 1)
@@ -78,6 +108,8 @@ class Writer:
                 f"{self.number(names, depth)} {sign} {self.pick([0, 3, 5, 2.5])}",
                 f"{one}.{self.pick('kst')} IS {negation}NULL",
                 f"{one}.k {negation}IN (1, 2, {self.pick(['5', 'NULL', one + '.n'])})",
+                f"{one}.s {negation}{self.pick(['LIKE', 'ILIKE'])} '{self.pick(['b%', '_', '%s'])}'",
+                f"{one}.k IS {negation}DISTINCT FROM {self.pick(names)}.n",
                 f"{one}.n {negation}BETWEEN -2 AND 12",
                 f"{one}.s {sign} " + self.pick(["'a'", f"{self.pick(names)}.s"]),
                 f"{one}.{self.pick('td')} {sign} DATE '2024-02-02'",
@@ -106,6 +138,8 @@ class Writer:
             f"{a}.k + 1 = {b}.n",
             f"{a}.n = {b}.x",
             f"{a}.m = {b}.k",
+            f"{a}.d IS NOT DISTINCT FROM {b}.d",
+            f"({a}.k = {b}.k AND {a}.n > 3 OR {b}.k = {a}.k AND {b}.x < 2)",
         ]
         parts = self.rng.sample(keys, self.pick([0, 1, 1, 1, 1, 2]))
         if self.rng.random() < 0.3:
@@ -124,7 +158,10 @@ class Writer:
             [
                 f"(SELECT * FROM {name} z WHERE {self.test(['z'])})",
                 f"(SELECT id, coalesce(k, 1) AS k, n + 1 AS n, x, m, s, t, d FROM {name})",
-                f"(SELECT * FROM {name} ORDER BY id DESC LIMIT 12)",
+                f"(SELECT * FROM {name} ORDER BY id DESC LIMIT 12 OFFSET 1)",
+                f"(SELECT * FROM {name} QUALIFY rank() OVER (PARTITION BY k ORDER BY n) < 4)",
+                f"(SELECT * FROM {name} {self.pick(['UNION', 'EXCEPT', 'INTERSECT ALL'])}"
+                f" SELECT * FROM {name} z WHERE {self.test(['z'])})",
             ]
         )
 
@@ -141,14 +178,19 @@ class Writer:
         if self.rng.random() < 0.15:
             on = self.condition(names, "e")
             return [*names, "e"], f"{text}, {self.table()} e WHERE {on}"
-        return names, text + (f" WHERE {self.test(names)}" if self.rng.random() < 0.4 else "")
+        self.may_nest = True
+        return names, text + (f" WHERE {self.test(names)}" if self.rng.random() < 0.6 else "")
 
     def query(self):
         names, source = self.source()
         values = [self.number(names, 2), f"{self.pick(names)}.{self.pick('sstd')}"]
         shape = self.pick(["rows", "rows", "distinct", "groups", "groups", "total", "count"])
         items, rest = [f"{name}.id" for name in names] + values, ""
-        if shape == "distinct":
+        self.may_nest = False
+        if shape == "rows" and self.rng.random() < 0.4:
+            one, frame = self.pick(names), self.pick(["", "RANGE 3 PRECEDING"])
+            items.append(f"sum({one}.x) OVER (PARTITION BY {one}.s ORDER BY {one}.n {frame})")
+        elif shape == "distinct":
             items = values
         elif shape == "count":
             items = ["count(*)"]

@@ -84,12 +84,58 @@ TEST_P(Sql, GroupsAndSortsInPartitionsAsInMemory) {
   for (const char* query : {
            "SELECT l.s, r.v, count(*), sum(l.v), max(r.s), count(DISTINCT l.v) FROM l JOIN r USING "
            "(k) GROUP BY 1, 2 ORDER BY 1 DESC NULLS FIRST, 2",
-           "SELECT s, l FROM l ORDER BY s, l DESC LIMIT 7",
+           "SELECT s, l FROM l ORDER BY s, l DESC LIMIT 7 OFFSET 40",
+           "SELECT l, sum(v) OVER (PARTITION BY s ORDER BY l), median(v) OVER (PARTITION BY k) "
+           "FROM l ORDER BY l",
+           "SELECT l FROM l WHERE v IN (SELECT v FROM r WHERE r.k < l.k) OR k NOT IN (SELECT k "
+           "FROM r WHERE r.v = l.v) ORDER BY l",
+           "SELECT k, v % 3 FROM l EXCEPT ALL SELECT k, v % 3 FROM r UNION SELECT 1, 1 ORDER BY 1, "
+           "2",
            "SELECT DISTINCT x.v + r.v FROM (SELECT * FROM l LIMIT 200) x ASOF JOIN r ON x.l >= r.r "
            "ORDER BY 1",
        }) {
     EXPECT_EQ(shown(run(query)), shown(run(query, {}))) << query;
   }
+}
+
+TEST_P(Sql, ArithmeticAndAggregatesAreThoseOfPlainLoops) {
+  struct Totals {
+    std::int64_t rows = 0;
+    std::int64_t cents = 0;
+    std::int64_t most = -1000;
+  };
+  std::map<std::int64_t, Totals> groups;
+  for (const auto& [k, v] : records[0]) {
+    if (!k || *k * 2 <= v - 20) continue;
+    Totals& own = groups[*k];
+    ++own.rows;
+    own.cents += v > 25 ? (*k - v) * 125 : v * 100;
+    own.most = std::max(own.most, v - *k);
+  }
+  std::string wanted;
+  for (const auto& [k, own] : groups) {
+    wanted.append(wanted.empty() ? "k=" : "; k=").append(std::to_string(k));
+    wanted.append(" n=").append(std::to_string(own.rows)).append(" cents=");
+    wanted.append(std::to_string(own.cents)).append(" most=").append(std::to_string(own.most));
+  }
+  const std::string query =
+      "SELECT k, count(*) n, (sum(CASE WHEN v > 25 THEN (k - v) * 1.25 ELSE v END) * 100)::bigint "
+      "cents, max(v - k) most FROM l WHERE k * 2 > v - 20 GROUP BY k ORDER BY k";
+  EXPECT_EQ(shown(run(query)), wanted);
+  EXPECT_EQ(shown(run(query, {})), wanted);
+}
+
+TEST_P(Sql, SumsCarryAndOverflowsAreErrors) {
+  EXPECT_EQ(shown(run("SELECT sum((l - l - 1) * 9000000000000000000.0)::text s, sum(l / 4) q, "
+                      "min(l * 12345678901234567890123.0 + 1)::text m FROM l",
+                      {})),
+            R"(s="-2700000000000000000000.0" q=11212.5 m="1.0")");
+  EXPECT_EQ(
+      shown(run("SELECT sum(l - l - 9000000000000000000)::text s FROM l WHERE l < 1 UNION ALL "
+                "SELECT (avg(l - l - 9000000000000000000) = -9e18)::text FROM l",
+                {})),
+      R"(s="-9000000000000000000"; s="true")");
+  EXPECT_THROW(run("SELECT l * 9000000000000000000 FROM l", {}), Error);
 }
 
 TEST(SqlLibrary, EveryTypePassesThroughFiltersJoinsAndSorts) {

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "host/backend/common/backend.hpp"
-#include "host/backend/common/condition.hpp"
 #include "host/backend/common/device_graph.hpp"
+#include "host/backend/common/numbers.hpp"
 #include "host/backend/common/pages.hpp"
 #include "host/column/residence.hpp"
 
@@ -109,6 +109,14 @@ class TableBackend {
   /// The rows for which the condition is true, ascending.
   virtual RowMap passing(const Condition& condition, const arrow::ArrayVector& columns,
                          std::int64_t rows) const = 0;
+  /// Null if an operand does not fit 64 bits, or a result its type.
+  virtual ArrayPtr calculate(const Formula& formula, const arrow::ArrayVector& columns,
+                             std::int64_t rows) const = 0;
+  /// The distinct keys of at least one row, and then their measures, on the host. Text has 64-bit
+  /// offsets. None if a value does not fit 64 bits.
+  virtual std::optional<arrow::ArrayVector> aggregate(const arrow::ArrayVector& keys,
+                                                      const std::vector<DeviceMeasure>& measures,
+                                                      std::int64_t rows) const = 0;
   /// A mark for each row, which `mark` sets in place.
   virtual ArrayPtr no_marks(std::int64_t rows) const = 0;
   virtual void mark(const ArrayPtr& marks, const RowMap& rows) const = 0;

@@ -3,6 +3,7 @@
 #include "host/backend/tables/copies.hpp"
 #include "host/backend/tables/graph.hpp"
 #include "host/backend/tables/matching.hpp"
+#include "host/backend/tables/numbers.hpp"
 #include "host/backend/tables/page_decoder.hpp"
 #include "host/backend/tables/page_encoder.hpp"
 #include "host/backend/tables/views.hpp"
@@ -80,6 +81,17 @@ class GpuTables final : public TableBackend {
     RowMap map = memory_->row_map(rows_where(truths.span(), Truth::yes, stream.queue()));
     if (map.size() == rows) map.first = 0;
     return map;
+  }
+
+  ArrayPtr calculate(const Formula& formula, const arrow::ArrayVector& columns,
+                     std::int64_t rows) const override {
+    return calculate_on_device(formula, columns, rows, *this, *memory_);
+  }
+
+  std::optional<arrow::ArrayVector> aggregate(const arrow::ArrayVector& keys,
+                                              const std::vector<DeviceMeasure>& measures,
+                                              std::int64_t rows) const override {
+    return aggregate_on_device(keys, measures, rows, *this, *memory_);
   }
 
   ArrayPtr no_marks(std::int64_t rows) const override {

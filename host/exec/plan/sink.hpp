@@ -20,8 +20,8 @@ NextBatch read_in_order(Store& store);
 /// Likewise, and at least one batch.
 Batches batches_in(Store& store);
 
-/// Arrow's pool keeps what it gets back, and the budget counts that as free. Fresh pages are slow to
-/// get, so it may keep them while the plan is far from its limit.
+/// Arrow's pool keeps what it gets back, and the budget counts that as free. Fresh pages are slow
+/// to get, so it may keep them while the plan is far from its limit.
 inline void release_freed_memory(const ExecutionContext& exec) {
   if (arrow::default_memory_pool()->max_memory() > exec.room() / 8)
     arrow::default_memory_pool()->ReleaseUnused();

@@ -170,7 +170,8 @@ class TextPages {
 
 template <class Pages>
 NextValues values_of(StoredPages pages, const TypePtr& type) {
-  return [type, pages = std::make_shared<Pages>(std::move(pages))](BlockSize most, const std::vector<Row>* needed) {
+  return [type, pages = std::make_shared<Pages>(std::move(pages))](BlockSize most,
+                                                                   const std::vector<Row>* needed) {
     return pages->next(type, most, needed);
   };
 }

@@ -18,7 +18,8 @@ class PageIndices {
  public:
   PageIndices() = default;
   /// Of a page with so many rows, nulls included.
-  PageIndices(PageBytes page, Row rows) : in_{page.data(), static_cast<Row>(page.size())}, left_(rows) {
+  PageIndices(PageBytes page, Row rows)
+      : in_{page.data(), static_cast<Row>(page.size())}, left_(rows) {
     width_ = page.empty() ? 0 : in_.number(1);
   }
 
@@ -66,7 +67,8 @@ class PageIndices {
   }
 
   template <class Value, class Place>
-  void unpack(std::span<const Value> dictionary, std::span<Value> part, Row count, Place place) const {
+  void unpack(std::span<const Value> dictionary, std::span<Value> part, Row count,
+              Place place) const {
     const std::uint8_t* const packed = run_.packed;
     const std::uint64_t width = width_;
     const std::uint64_t start = used_ * width;

@@ -209,8 +209,9 @@ class ParquetReader final : public FileReader {
               own.empty() ? nullptr
                           : read_flat_column(file_, group, own[0],
                                              compact_type(group, column, !job.filters.empty()))) {
-        feeds.push_back(
-            {{column}, [flat](BlockSize most, const std::vector<Row>* needed) { return arrow::ArrayVector{flat(most, needed)}; }});
+        feeds.push_back({{column}, [flat](BlockSize most, const std::vector<Row>* needed) {
+                           return arrow::ArrayVector{flat(most, needed)};
+                         }});
       } else {
         others.columns.push_back(column);
         leaves.insert(leaves.end(), own.begin(), own.end());

@@ -61,7 +61,8 @@ RowGroupReader::RowGroupReader(Job job, std::vector<Feed> feeds, std::int64_t ro
   }
   for (const int column : job_.columns) {
     last_use_[column] = job_.filters.size();
-    has_decimals_ |= !job_.filters.empty() && is_decimal(job_.file_schema->field(column)->type()->id());
+    has_decimals_ |=
+        !job_.filters.empty() && is_decimal(job_.file_schema->field(column)->type()->id());
   }
 }
 
@@ -130,9 +131,10 @@ std::int64_t RowGroupReader::decode(Decoder& decoder, const Stretch& stretch) co
     const std::int64_t skipped = stretch.first - decoder.first;
     decoder.decoded.clear();
     const std::vector<Row> none;
-    decoder.decoded =
-        skipped > 0 ? decoder.feed.next({std::min(skipped, batch_.rows), batch_.bytes}, &none)
-                    : decoder.feed.next({stretch.length, batch_.bytes}, stretch.picks ? &*stretch.picks : nullptr);
+    decoder.decoded = skipped > 0
+                          ? decoder.feed.next({std::min(skipped, batch_.rows), batch_.bytes}, &none)
+                          : decoder.feed.next({stretch.length, batch_.bytes},
+                                              stretch.picks ? &*stretch.picks : nullptr);
     if (decoder.end() > rows_) throw wrong_row_count();
   }
   const std::int64_t rows = std::min(decoder.end() - stretch.first, stretch.length);

@@ -55,7 +55,8 @@ class PageValues {
     }
     if (needed) needed->first = static_cast<Row>(first_bit);
     if (indices_) {
-      indices_->look_up<Value>(*dictionary_, values.first(present), present == count ? needed : nullptr);
+      indices_->look_up<Value>(*dictionary_, values.first(present),
+                               present == count ? needed : nullptr);
     } else {
       require_sound_page(present == decoder_->Decode(values.data(), present));
     }
@@ -141,7 +142,8 @@ class PageValues {
       require_sound_page(count * sizeof(Value) <= bytes.size());
       dictionary_.emplace(dictionary_page_.buffer(), count);
     } else {
-      const auto values = parquet::MakeTypedDecoder<Physical>(parquet::Encoding::PLAIN, pages_.leaf);
+      const auto values =
+          parquet::MakeTypedDecoder<Physical>(parquet::Encoding::PLAIN, pages_.leaf);
       values->SetData(count, dictionary_page_.data(), static_cast<int>(bytes.size()));
       require_sound_page(values->Decode(dictionary_.emplace(count).data(), count) == count);
     }

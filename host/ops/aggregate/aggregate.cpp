@@ -5,11 +5,15 @@
 #include "host/column/convert.hpp"
 #include "host/column/gather.hpp"
 #include "host/column/sizes.hpp"
+#include "host/column/type_family.hpp"
+#include "host/exec/plan/device_scan.hpp"
 #include "host/exec/plan/result.hpp"
 #include "host/exec/plan/scan.hpp"
 #include "host/exec/plan/sink.hpp"
 #include "host/ops/aggregate/by_partition.hpp"
 #include "host/ops/aggregate/group_table.hpp"
+#include "host/ops/common/device_side.hpp"
+#include "host/ops/expr/device_projection.hpp"
 
 namespace tenon::detail::expr {
 namespace {
@@ -35,7 +39,8 @@ class Aggregator {
     const Row known = groups();
     const Vector<Row> numbers = number(rows);
     const auto is_known = [known](Row group) { return group < known; };
-    meets_old_keys_ = groups() == known || std::ranges::count_if(numbers, is_known) * 32 > rows.num_rows();
+    meets_old_keys_ =
+        groups() == known || std::ranges::count_if(numbers, is_known) * 32 > rows.num_rows();
     for (const auto& accumulator : accumulators_) accumulator->add(rows, numbers, groups());
   }
 
@@ -76,6 +81,24 @@ class Aggregator {
   std::vector<std::unique_ptr<Accumulator>> accumulators_;
 };
 
+BatchPtr summarised_on_device(const arrow::RecordBatch& rows, const GroupBy& group_by,
+                              const TableBackend& tables) {
+  const auto values = [&](const Expr& one) {
+    return one ? tables.upload()(rows.GetColumnByName(one->name)) : nullptr;
+  };
+  arrow::ArrayVector keys;
+  std::ranges::transform(group_by.keys, std::back_inserter(keys), values);
+  std::vector<DeviceMeasure> measures;
+  measures.reserve(group_by.measures.size());
+  for (const Measure& one : group_by.measures)
+    measures.push_back({one.function, values(one.operand), one.column->type});
+  std::optional<arrow::ArrayVector> groups = tables.aggregate(keys, measures, rows.num_rows());
+  if (!groups) return nullptr;
+  const SchemaPtr schema = grouped_schema(group_by.keys, group_by.measures);
+  for (int i = 0; ArrayPtr & one : *groups) one = as_type(one, schema->field(i++)->type());
+  return arrow::RecordBatch::Make(schema, groups->front()->length(), *groups);
+}
+
 /// A holistic measure is taken only at the end, and until then its operand is a key.
 class AggregateOperator final : public Operator, ByPartition {
  public:
@@ -114,7 +137,16 @@ class AggregateOperator final : public Operator, ByPartition {
       co_yield task_of(step_of(Batches(1, counted_rows(1))));
       co_return;
     }
-    KeyedInput partials = reduce(exec);
+    const ColumnList columns = all_columns(*partial_schema());
+    KeyedInput partials{store_for("groups", partial_schema(), exec), columns, columns};
+    partials.keys.resize(group_by_.keys.size());
+    const bool uses_device = exec.works_on_device_tables() && input_->gives_device_rows() &&
+                             !columns_read().empty() && suits_device(group_by_);
+    if (uses_device) {
+      reduce_on_device(static_cast<Store&>(*partials.source), exec);
+    } else {
+      reduce(static_cast<Store&>(*partials.source), exec);
+    }
     co_yield each_partition(std::move(partials), exec);
   }
 
@@ -129,15 +161,37 @@ class AggregateOperator final : public Operator, ByPartition {
     return summarised(rows, group_by_.keys, merging(group_by_.measures));
   }
 
-  KeyedInput reduce(ExecutionContext& exec) {
+  SchemaPtr partial_schema() const { return grouped_schema(partial_.keys, partial_.measures); }
+
+  /// Only each batch's groups leave the GPU.
+  void reduce_on_device(Store& partials, ExecutionContext& exec) const {
+    Placement({}, {}, exec).started_backend();
+    const std::unique_ptr<TableBackend> tables = table_backend(exec.limits(), *exec.gpu());
+    const auto on_device = [&](const BatchPtr& batch) {
+      const auto timer = exec.time("aggregate", batch->num_rows());
+      return summarised_on_device(*batch, partial_, *tables);
+    };
+    const Stage on_host = [&](const BatchPtr& batch) {
+      return Step{summarised({batch}, partial_.keys, partial_.measures)};
+    };
+    const Stage stage = preferring_device(on_device, on_host, "aggregates", exec);
+    // A batch's groups must fit the host too.
+    const std::int64_t host_rows =
+        partial_.keys.empty() ? exec.limits().gpu_table_rows : exec.room() / 256 + 1;
+    const DeviceScan scan{.columns = columns_read(),
+                          .most_rows = std::min(window_rows(64, *tables, exec), host_rows),
+                          .wanted = wanted_};
+    materialize(through(scan_in_place(*input_, scan, *tables, exec, step_of), stage), partials,
+                exec);
+  }
+
+  void reduce(Store& partials, ExecutionContext& exec) {
     const Limits& limits = exec.limits();
     const std::int64_t workers = exec.workers().count();
     const std::int64_t share =
         partial_.keys.empty() ? 0 : std::min(exec.room() / 8 / workers, limits.block_bytes);
     const MemoryReservation states = exec.reserve(2 * workers * share);
-    const StorePtr partials =
-        store_for("groups", grouped_schema(partial_.keys, partial_.measures), exec);
-    const Sink store = store_sink(*partials, exec);
+    const Sink store = store_sink(partials, exec);
 
     const Sink reduce_block = [&](const Batches& block, std::uint64_t) {
       const auto timer = exec.time("aggregate", rows_in(block));
@@ -157,8 +211,6 @@ class AggregateOperator final : public Operator, ByPartition {
               exec.workers(), false)
         .drain({limits.block_rows, 1}, reduce_block);
     for (Aggregator& rest : std::exchange(idle_, {})) store({std::move(rest).finish()}, 0)();
-    const ColumnList columns = all_columns(*partials->schema());
-    return {partials, columns, {columns.begin(), columns.begin() + std::ssize(group_by_.keys)}};
   }
 
   ColumnList columns_read() const {
@@ -200,6 +252,18 @@ SchemaPtr grouped_schema(const Exprs& keys, const std::vector<Measure>& measures
   for (const Measure& measure : measures)
     fields.push_back(arrow::field(measure.column->name, measure.column->type));
   return arrow::schema(std::move(fields));
+}
+
+bool suits_device(const GroupBy& group_by) {
+  const auto suits = [](const Measure& measure) {
+    const TypePtr& type = measure.column->type;
+    if (measure.operand && !fits_device(measure.operand->type)) return false;
+    if (measure.function == "min" || measure.function == "max")
+      return family_of(type) > Family::null && family_of(type) < Family::interval;
+    return measure.function.starts_with("count") || measure.is_holistic() ||
+           (measure.function == "sum" && type->id() != arrow::Type::DECIMAL256);
+  };
+  return std::ranges::all_of(group_by.measures, suits);
 }
 
 BatchPtr summarised(const Batches& rows, const Exprs& keys, const std::vector<Measure>& measures) {

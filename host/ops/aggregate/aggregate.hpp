@@ -23,6 +23,9 @@ BatchPtr summarised(const arrow::RecordBatch& rows, std::span<const Row> groups,
 /// The measures that combine partial results of `measures`.
 std::vector<Measure> merging(std::vector<Measure> measures);
 
+/// Whether a GPU can make its partial results.
+bool suits_device(const GroupBy& group_by);
+
 /// Keys and operands are columns of the input. With no key there is exactly one row.
 std::shared_ptr<Rows> aggregate_within(const Limits& limits, SourcePtr input, GroupBy group_by,
                                        const Context& context);

@@ -32,7 +32,8 @@ Row HashSlots::add(std::uint64_t& slot, std::uint64_t hash) {
   // A small table is kept sparse, so that few lookups meet another key.
   if (++size_ * (mask_ < 1 << 14 ? 8UL : 2UL) > mask_) {
     mask_ = mask_ < 1 << 16 ? 4 * mask_ + 3 : 2 * mask_ + 1;
-    for (const std::uint64_t old : std::exchange(slots_, Growing<std::uint64_t>(mask_ + 1, empty))) {
+    for (const std::uint64_t old :
+         std::exchange(slots_, Growing<std::uint64_t>(mask_ + 1, empty))) {
       if (old == empty) continue;
       std::uint64_t place = old >> 32;
       while (slots_[place & mask_] != empty) ++place;

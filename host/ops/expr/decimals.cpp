@@ -37,9 +37,13 @@ class DecimalOperand {
       return low;
     };
     if (is_scalar) {
-      visit([=, value = (*this)[0]](std::size_t, std::uint64_t& excess) { return word_of(value, excess); });
+      visit([=, value = (*this)[0]](std::size_t, std::uint64_t& excess) {
+        return word_of(value, excess);
+      });
     } else if (high_half_ == 0) {
-      visit([values = values_](std::size_t row, std::uint64_t&) { return value_at<std::int64_t>(values, row); });
+      visit([values = values_](std::size_t row, std::uint64_t&) {
+        return value_at<std::int64_t>(values, row);
+      });
     } else {
       visit([=, values = values_](std::size_t row, std::uint64_t& excess) {
         return word_of(value_at<Int128>(values, row), excess);
@@ -115,15 +119,17 @@ arrow::Datum decimal_arithmetic(char sign, const arrow::Datum& left, const arrow
 
   // Products of words are below 2^126, which has 38 digits.
   const auto product = [](std::int64_t x, std::int64_t y, std::uint64_t&) { return Int128{x} * y; };
-  const auto sum = [f = static_cast<std::int64_t>(factors[0]), g = static_cast<std::int64_t>(factors[1])](
-                       std::int64_t x, std::int64_t y, std::uint64_t& excess) {
+  const auto sum = [f = static_cast<std::int64_t>(factors[0]),
+                    g = static_cast<std::int64_t>(factors[1])](std::int64_t x, std::int64_t y,
+                                                               std::uint64_t& excess) {
     if (__builtin_mul_overflow(x, f, &x) || __builtin_mul_overflow(y, g, &y) ||
         __builtin_add_overflow(x, y, &x)) [[unlikely]]
       excess = 1;
     return x;
   };
-  const bool are_words = sign == '*' ? on_words(a, b, values, product)
-                                     : fits_word(factors[0]) && fits_word(factors[1]) && on_words(a, b, values, sum);
+  const bool are_words =
+      sign == '*' ? on_words(a, b, values, product)
+                  : fits_word(factors[0]) && fits_word(factors[1]) && on_words(a, b, values, sum);
   for (std::int64_t row = 0; !are_words && row < result->length; ++row) {
     constexpr Int128 bound = power_of_ten(38);
     const bool fits = exact_result(sign, a[row], b[row], factors, values[row]) &&

@@ -4,10 +4,12 @@
 
 #include "host/exec/plan/device_rows.hpp"
 #include "host/exec/plan/device_scan.hpp"
+#include "host/exec/plan/placement.hpp"
 #include "host/exec/plan/result.hpp"
 #include "host/ops/common/device_filter.hpp"
 #include "host/ops/expr/casts.hpp"
 #include "host/ops/expr/device_condition.hpp"
+#include "host/ops/expr/device_projection.hpp"
 
 namespace tenon::detail::expr {
 namespace {
@@ -58,11 +60,7 @@ class ProjectOperator final : public Operator {
   bool ordered() const override { return input_->ordered(); }
   bool holds_rows() const override { return false; }
   bool gives_device_rows() const override {
-    const auto only_renames = [](const Assignment& one) {
-      return one.value->kind == Expression::Kind::column;
-    };
-    return std::ranges::all_of(projection_.assignments, only_renames) &&
-           std::ranges::all_of(projection_.filters, [&](auto& one) { return suits_device(one); });
+    return DeviceProjection::of(without_simple_filters(), input_->schema()).has_value();
   }
 
   void skip_outside(const std::vector<ValueRange>& wanted) override {
@@ -79,44 +77,62 @@ class ProjectOperator final : public Operator {
   Pipelines start(ExecutionContext& exec, bool count_only) override {
     exec.profile().name_device("cpu");
     if (count_only && projection_.filters.empty()) return count_rows(*input_, exec);
-    const bool in_place = exec.works_on_device_tables() && gives_device_rows();
+    if (exec.works_on_device_tables()) return on_device(exec);
     Projection rest = projection_;
-    Exprs on_device;
-    if (exec.works_on_device_tables()) {
-      const auto suits = [&](const Expr& filter) { return suits_device(filter); };
-      std::ranges::copy_if(rest.filters, std::back_inserter(on_device), suits);
-      std::erase_if(rest.filters, suits);
-    }
-    std::vector<RowFilter> in_scan;
-    if (!exec.works_on_device_tables()) in_scan = take_scan_filters(rest.filters);
-    const Stage stage = [rest, &exec](const BatchPtr& batch) {
-      const auto timer = exec.time("compute", batch->num_rows());
-      return Step{rest.apply(batch)};
-    };
-    const ColumnList read = columns_for(rest);
-    if (!in_scan.empty()) {
-      return scan_groups(*input_,
-                         {read, {1, 1}, exec.limits().batch_rows, "read", wanted_, in_scan}, exec,
-                         [stage](const Batches& one) { return stage(one.front()); });
-    }
-    if (on_device.empty()) {
-      return through(in_place ? scan_where_they_are(*input_, read, exec, wanted_)
-                              : scan_rows(*input_, read, exec, wanted_),
-                     stage);
-    }
-    const SchemaPtr given = input_->schema();
-    Pipelines passed = filter_on_device(input_, *device_condition(on_device, *given),
-                                        columns_used(*given, on_device), read, wanted_, exec);
-    if (in_place) return through(std::move(passed), stage);
-    return through(through(std::move(passed), downloading(exec)),
-                   [stage, &exec](const BatchPtr& batch) {
-                     return in_slices(batch, exec.limits().batch_rows, stage);
-                   });
+    Scan scan{{},     {1, 1},  exec.limits().batch_rows,
+              "read", wanted_, take_scan_filters(rest.filters)};
+    scan.columns = columns_for(rest);
+    const Stage stage = computing_on_host(rest, exec);
+    if (scan.filters.empty())
+      return through(scan_rows(*input_, scan.columns, exec, wanted_), stage);
+    return scan_groups(*input_, std::move(scan), exec,
+                       [stage](const Batches& one) { return stage(one.front()); });
   }
 
  private:
-  bool suits_device(const Expr& filter) const {
+  static Stage computing_on_host(const Projection& projection, ExecutionContext& exec) {
+    return [projection, &exec](const BatchPtr& batch) {
+      const auto timer = exec.time("compute", batch->num_rows());
+      return Step{projection.apply(batch)};
+    };
+  }
+
+  /// A filter that only compares the input's columns goes first, and on the GPU whatever follows.
+  bool is_simple(const Expr& filter) const {
     return device_condition({filter}, *input_->schema()).has_value();
+  }
+
+  Projection without_simple_filters() const {
+    Projection rest = projection_;
+    std::erase_if(rest.filters, [&](const Expr& filter) { return is_simple(filter); });
+    return rest;
+  }
+
+  Pipelines on_device(ExecutionContext& exec) const {
+    const SchemaPtr given = input_->schema();
+    const Projection rest = without_simple_filters();
+    const ColumnList read = columns_for(rest);
+    const auto plan = DeviceProjection::of(rest, schema_of_columns(*given, read));
+    Exprs simple = projection_.filters;
+    std::erase_if(simple, [&](const Expr& filter) { return !is_simple(filter); });
+    Pipelines rows;
+    if (!simple.empty()) {
+      rows = filter_on_device(input_, *device_condition(simple, *given),
+                              columns_used(*given, simple), read, wanted_, exec);
+      if (!plan) rows = through(std::move(rows), downloading(exec));
+    } else {
+      rows = plan ? scan_where_they_are(*input_, read, exec, wanted_)
+                  : scan_rows(*input_, read, exec, wanted_);
+    }
+    if (plan) Placement({}, {}, exec).started_backend();
+    const std::unique_ptr<TableBackend> tables =
+        plan ? table_backend(exec.limits(), *exec.gpu()) : nullptr;
+    const auto compute = [&](const BatchPtr& batch) {
+      const auto timer = exec.time("compute", batch->num_rows());
+      return plan->apply(*batch, *tables);
+    };
+    const Stage stage = preferring_device(compute, computing_on_host(rest, exec), "computes", exec);
+    co_yield through(std::move(rows), stage);
   }
 
   /// The first filters, as far as the input can apply them while it decodes.

@@ -5,6 +5,7 @@
 #include "host/exec/plan/placement.hpp"
 #include "host/keys/points.hpp"
 #include "host/ops/common/option_names.hpp"
+#include "host/ops/expr/device_projection.hpp"
 #include "host/sql/lowering/lower.hpp"
 #include "host/sql/streaming/streaming.hpp"
 
@@ -29,6 +30,12 @@ struct Describe {
     return "; device " + backend.name() + " (" + method(backend) + ")";
   }
 
+  /// Where a step runs whose rows are on the GPU.
+  std::string place(bool suits_gpu, const std::string& why_not) const {
+    if (exec.device() != Device::gpu || query.is_streaming) return "";
+    return suits_gpu ? "; on the GPU, if its rows are" : "; on the host (" + why_not + ")";
+  }
+
   std::string operator()(const TableScan& scan) const {
     const std::string role = !query.is_streaming ? ""
                              : scan.is_stream    ? " as a stream"
@@ -41,10 +48,16 @@ struct Describe {
   }
 
   std::string operator()(const Compute& compute) const {
-    return "compute " + listed(compute.assignments, [](const Assignment& one) {
-             const std::string value = text_of(one.value);
-             return value == one.column->name ? value : value + " as " + one.column->name;
-           });
+    return "compute " +
+           listed(compute.assignments,
+                  [](const Assignment& one) {
+                    const std::string value = text_of(one.value);
+                    return value == one.column->name ? value : value + " as " + one.column->name;
+                  }) +
+           place(DeviceProjection::of({compute.assignments, node.filters, schema_of(node.columns)},
+                                      schema_of(node.inputs[0].columns))
+                     .has_value(),
+                 "the GPU has only arithmetic, comparisons and CASE");
   }
 
   std::string operator()(const Join& join) const {
@@ -100,6 +113,8 @@ struct Describe {
     if (const auto& window = aggregate.window)
       text +=
           (window->slides ? "; sliding" : "; tumbling") + (" windows of " + spelt(window->length));
+    text += place(suits_device(aggregate),
+                  "the GPU has only counts, sums, and extremes that are no text");
     return text;
   }
 
