@@ -7,6 +7,10 @@ set_property(SOURCE io/files/checkpoint_file.cpp DIRECTORY . ${PROJECT_SOURCE_DI
 set_property(SOURCE ops/sort/sort.cpp DIRECTORY . ${PROJECT_SOURCE_DIR}
              PROPERTY COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-free-nonheap-object>)
 
+# Optimizing the grammar's templates takes over a minute, and gains little on a script.
+set_property(SOURCE sql/parser/parser.cpp DIRECTORY . ${PROJECT_SOURCE_DIR}
+             PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+
 # From the bottom up. A layer also sees what the layers that it uses see.
 tenon_layer(host/base USES kernels/portable)
 tenon_layer(host/column USES host/base)

@@ -141,6 +141,8 @@ def test_values(agree, value):
     (SELECT k FROM a ORDER BY id LIMIT 3) UNION SELECT x FROM b INTERSECT SELECT v FROM a ORDER BY 1
     SELECT * FROM ((SELECT id FROM a) UNION ALL (SELECT k FROM b)) WHERE id < 3
     SELECT count(*) FROM (SELECT s FROM a UNION ALL SELECT s FROM b) WHERE s > 'b'
+    SELECT id FROM a WHERE (k, s) IN (SELECT k, s FROM b) OR (k, v) IN ((1, 2), (3, id))
+    SELECT a.id, b.id FROM a JOIN b ON (a.k, a.s) = (b.k, b.s) AND (a.k, 1) IN (SELECT v, 1 FROM b)
     SELECT * FROM (VALUES (1, 'a'), (2.5, NULL)) t (n, w);  SELECT * FROM range(9, -4, -3)
     SELECT sum(range), count(*) FROM range(100000), generate_series(1, 3)
     WITH c AS (SELECT s, sum(v) AS n FROM a GROUP BY s) SELECT * FROM c x, c y WHERE x.n < y.n
@@ -157,6 +159,12 @@ def test_similarity_counts_characters(tenon, agree):
     measures = "levenshtein({0}), jaro_similarity({0}), jaro_winkler_similarity({0})"
     agree(f"SELECT {measures.format('a.s, b.s')} FROM a, b WHERE 'Zoë' NOT IN (a.s, b.s)")
     assert tenon.sql("SELECT levenshtein('Zoë', 'Zoe') AS n")["n"].to_pylist() == [1]
+
+
+def test_a_row_is_unknown_where_only_nulls_keep_it_from_a_match(tenon):
+    query = """SELECT (x, y) NOT IN (VALUES (1, 1), (2, NULL)) AS outside
+               FROM (VALUES (1, 1), (1, 2), (1, NULL), (2, 5), (3, NULL)) t (x, y) ORDER BY x, y"""
+    assert tenon.sql(query)["outside"].to_pylist() == [False, True, None, None, True]
 
 
 def test_no_word_is_newly_reserved(tenon):
@@ -179,7 +187,7 @@ def test_no_word_is_newly_reserved(tenon):
         ("SELECT {'a': 1}", "has no structs"),
         ("SELECT * FROM unnest(1)", "has no UNNEST"),
         ("SELECT DISTINCT ON (k) k FROM a", "has no DISTINCT ON"),
-        ("SELECT 1 FROM a WHERE (k, v) IN (SELECT k, v FROM a)", "has no row values"),
+        ("SELECT (k, v) FROM a", "stands only in"),
         ("DELETE FROM a", "has no DELETE"),
         ("SELECT 1 UNION SELECT 1, 2", "have 1 and 2 columns"),
         ("SELECT (SELECT k, v FROM a)", "one column, not 2"),

@@ -65,6 +65,16 @@ def test_a_checkpoint_of_format_1_resumes(tenon):
     assert (rows["l"], rows["r"]) == (["b", "c", None], ["z", "x", "y"])
 
 
+def test_a_checkpoint_that_has_not_available_as_text_resumes(tenon):
+    tenon.put("l.csv", "k,t,l\n1,10,7\n2,11,N/A\n3,2,8\n1,14,9\n")
+    tenon.put("r.csv", "k,t,r\n1,10,x\n4,11,y\n2,13,z\n")
+    tenon.put("state/checkpoint", (Path(__file__).parent / "checkpoint-1-words").read_bytes())
+    line = f"{STOPPED} --checkpoint state --drop-late"
+    assert b"l:string" in tenon(line, 2).stderr
+    tenon(f"{line} --type l=string")
+    assert {"N/A", "9"} <= set(pq.read_table("out")["l"].to_pylist())
+
+
 def test_what_a_checkpoint_refuses(tenon):
     line = "stream a.csv b.csv --on k=id --checkpoint state"
     assert b"needs -o" in tenon(line, 2).stderr

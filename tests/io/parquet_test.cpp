@@ -178,7 +178,11 @@ TEST_P(ParquetPages, RowGroupsOutsideTheKeysRangeAreSkipped) {
   Keys keys(1000);
   std::iota(keys.begin(), keys.end(), -500);
   write(*scan(table({{"k", array_of(keys)}})), folder / "a.parquet", {.row_group_rows = 100});
-  for (const auto& [how, rows, read] : {std::tuple(How::inner, 2, 300), {How::anti, 998, 1000}}) {
+  const int in_range = GetParam() == Device::cpu ? 2 : 300;  // the CPU also tests each key
+  for (const auto& [how, rows, read] :
+       {std::tuple(How::anti, 998, 1000), {How::inner, 2, in_range}}) {
+    if (how == How::inner)
+      folder.put("a.parquet", folder.get("a.parquet").replace(4, 9, 9, '\xFF'));
     const auto result =
         join(open(folder / "a.parquet"), table({{"k", ints("[-101, 0]")}}),
              {.on = {"k"}, .how = how}, {.device = GetParam(), .count_unmatched = true});

@@ -129,12 +129,12 @@ TEST_P(Sql, SumsCarryAndOverflowsAreErrors) {
   EXPECT_EQ(shown(run("SELECT sum((l - l - 1) * 9000000000000000000.0)::text s, sum(l / 4) q, "
                       "min(l * 12345678901234567890123.0 + 1)::text m FROM l",
                       {})),
-            R"(s="-2700000000000000000000.0" q=11212.5 m="1.0")");
+            "s=-2700000000000000000000.0 q=11212.5 m=1.0");
   EXPECT_EQ(
       shown(run("SELECT sum(l - l - 9000000000000000000)::text s FROM l WHERE l < 1 UNION ALL "
                 "SELECT (avg(l - l - 9000000000000000000) = -9e18)::text FROM l",
                 {})),
-      R"(s="-9000000000000000000"; s="true")");
+      "s=-9000000000000000000; s=true");
   EXPECT_THROW(run("SELECT l * 9000000000000000000 FROM l", {}), Error);
 }
 

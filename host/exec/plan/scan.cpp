@@ -1,6 +1,7 @@
 #include "host/exec/plan/scan.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "host/column/sizes.hpp"
 
@@ -122,15 +123,33 @@ Step read_together(const ReadingPtr& reading, std::span<Split> splits) {
   return {.next = {fork_join(splits.size(), read, group)}};
 }
 
+/// Rows that a source leaves out are progress too.
+void count_skipped_rows(std::vector<Split>& splits, std::int64_t end, Profile& profile) {
+  for (Split& split : std::views::reverse(splits)) {
+    if (!split.first_row) return;
+    split.next = [&profile, next = std::move(split.next), rest = end - *split.first_row]() mutable {
+      BatchPtr batch = next();
+      if (!batch) profile.count_read(std::exchange(rest, 0));
+      if (batch) rest -= batch->num_rows();
+      return batch;
+    };
+    end = *split.first_row;
+  }
+}
+
 std::vector<Split> splits_for(Source& source, const Scan& scan, const ExecutionContext& exec) {
   const Limits& limits = exec.limits();
-  return source.splits({.columns = scan.columns,
-                        .batch_rows = std::max(limits.batch_rows, read_rows(scan, limits)),
-                        .batch_bytes = limits.batch_bytes,
-                        .split_rows = read_rows(scan, limits),
-                        .wanted = scan.wanted,
-                        .allocator = exec.workers().allocator(),
-                        .filters = scan.filters});
+  std::vector<Split> splits =
+      source.splits({.columns = scan.columns,
+                     .batch_rows = std::max(limits.batch_rows, read_rows(scan, limits)),
+                     .batch_bytes = limits.batch_bytes,
+                     .split_rows = read_rows(scan, limits),
+                     .wanted = scan.wanted,
+                     .allocator = exec.workers().allocator(),
+                     .filters = scan.filters});
+  if (!scan.filters.empty() || !scan.wanted.empty())
+    count_skipped_rows(splits, source.extent({}).rows, exec.profile());
+  return splits;
 }
 
 /// How many splits fill one group.

@@ -86,6 +86,7 @@ class ResultSource final : public StreamSource {
                std::optional<std::int64_t> estimated_rows)
       : StreamSource(rows, std::move(name)),
         ordered_(as_result(*rows).ordered()),
+        is_planned_step_(estimated_rows.has_value()),
         gpu_(as_result(*rows).gpu()),
         estimated_rows_(
             std::min(estimated_rows ? *estimated_rows : as_result(*rows).estimated_rows(),
@@ -95,7 +96,8 @@ class ResultSource final : public StreamSource {
   bool ordered() const override { return ordered_; }
   std::optional<int> gpu() const override { return gpu_; }
   void skip_outside(const std::vector<ValueRange>& wanted) override {
-    if (producer()) producer()->skip_outside(wanted);
+    // A caller may give its own rows to other calls too, once they are held.
+    if (producer() && is_planned_step_) producer()->skip_outside(wanted);
   }
 
   Extent extent(const ColumnList& columns) const override {
@@ -176,6 +178,7 @@ class ResultSource final : public StreamSource {
   }
 
   bool ordered_;
+  bool is_planned_step_;
   std::optional<int> gpu_;
   std::optional<std::atomic<std::int64_t>> device_room_;
   std::int64_t estimated_rows_;

@@ -67,7 +67,10 @@ Expr is_in(const Exprs& given) {
 }
 
 Expr inverted(const Expr& condition) {
-  if (condition->is_call("NOT")) return condition->operands[0];
+  // The planner looks for these two. Other text may name a column of a checkpoint, and must stay.
+  Expr inner = condition->is_call("NOT") ? condition->operands[0] : nullptr;
+  if (inner && (inner->is_call(null_safe_equality) || inner->kind == Expression::Kind::pending))
+    return inner;
   return call("NOT", {as_condition(condition)}, computing("invert"));
 }
 

@@ -82,11 +82,8 @@ class PairJoin final : public Operator {
 
   Pipelines start(ExecutionContext& exec, bool count_only) override {
     sides_.note_spellings(exec);
-    const bool is_self_join = &sides_.left.source->origin() == &sides_.right.source->origin();
     if (exec.counts_unmatched()) wanted_ = {};
-    for (const int side : {0, 1}) {
-      if (!is_self_join) inputs()[side]->skip_outside(wanted_[side]);
-    }
+    for (const int side : {0, 1}) inputs()[side]->skip_outside(wanted_[side]);
     const Validate validate = options_.validate;
     if (validate == Validate::one_to_one || validate == Validate::one_to_many)
       require_unique_keys(sides_.left, options_.keys_as_text, exec);

@@ -22,7 +22,9 @@ class WindowOperator final : public Operator, ByPartition {
     return arrow::schema(std::move(fields));
   }
   std::vector<SourcePtr> inputs() const override { return {input_}; }
-  bool ordered() const override { return only_numbers_rows() && input_->ordered(); }
+  bool ordered() const override {
+    return over_.keys.empty() && (!over_.order.empty() || input_->ordered());
+  }
   bool holds_rows() const override { return !only_numbers_rows(); }
 
   Pipelines start(ExecutionContext& exec, bool /*count_only*/) override {

@@ -51,6 +51,7 @@ Expr Binder::bind_expression(const Syntax& syntax, const Names& names) {
       case Tag::column:
         if (Expr found = find_column(syntax, names)) return found;
         return names.scope.require(table_in(syntax), parts.back().value, syntax.text).column;
+      case Tag::tuple: refuse(syntax.text, "a row such as (a, b) stands only in = <> and IN");
       case Tag::subquery: return bind_subquery(syntax, names);
       case Tag::call: return bind_call(syntax, names);
       case Tag::choice: return bind_choice(syntax, names);
@@ -61,6 +62,7 @@ Expr Binder::bind_expression(const Syntax& syntax, const Names& names) {
       default: break;
     }
     if (Expr quantified = bind_quantified(syntax, names)) return quantified;
+    if (Expr of_rows = bind_row_comparison(syntax, names)) return of_rows;
     Exprs operands;
     for (const Syntax& part : parts) operands.push_back(bind_expression(part, names));
     return bind_operation(syntax.value, std::move(operands));
@@ -192,43 +194,6 @@ WindowClause Binder::bind_over(const Syntax& window, const Names& names) {
     clause.set_frame(*frame,
                      [&](const Syntax& distance) { return bind_expression(distance, inner); });
   return clause;
-}
-
-Expr Binder::bind_subquery(const Syntax& syntax, const Names& names, const Expr& sought,
-                           const std::string& comparison) {
-  require_call(sought || syntax.says("exists") || syntax.parts.size() == 1,
-               "ANY and ALL follow a comparison, as in x > ALL (SELECT ...)");
-  Correlation outer{names};
-  Relation rows =
-      bind_query(syntax.parts.back(), {names.setting.commons, false, names.setting.depth, &outer});
-  const std::vector<Named> columns = rows.scope.shown();
-  require_call(columns.size() == 1 || syntax.says("exists"),
-               "this subquery must give one column, not " + std::to_string(columns.size()));
-  using Kind = Subquery::Kind;
-  const Kind kind = sought ? Kind::any : syntax.says("exists") ? Kind::exists : Kind::scalar;
-  Subquery subquery{kind, syntax.text, std::move(rows.plan), columns[0].column, {}, {}, comparison};
-  if (sought) {
-    bind_operation(comparison, {sought, subquery.value});  // checks their types
-    subquery.sought = sought->value.is_scalar() ? sought : parameter_for(sought, outer);
-  }
-  subquery.parameters = outer.parameters;
-  return subqueries_.add(std::move(subquery), outer.arguments);
-}
-
-// x < ALL (...) is NOT (x >= ANY (...)).
-Expr Binder::bind_quantified(const Syntax& syntax, const Names& names) {
-  static const std::map<std::string, std::string> opposites = {
-      {"=", "<>"}, {"==", "<>"}, {"<>", "="}, {"!=", "="},
-      {"<", ">="}, {"<=", ">"},  {">", "<="}, {">=", "<"}};
-  if (syntax.parts.size() != 2 || syntax.parts[1].tag != Tag::subquery) return nullptr;
-  const Syntax& rows = syntax.parts[1];
-  if (rows.says("exists") || (rows.parts.size() == 1) != (syntax.value == "in")) return nullptr;
-  const std::string comparison = syntax.value == "in" ? "=" : syntax.value;
-  if (!opposites.contains(comparison)) return nullptr;
-  const Expr sought = bind_expression(syntax.parts[0], names);
-  const std::string& opposite = opposites.at(comparison);
-  if (rows.says("all")) return operation("not", {bind_subquery(rows, names, sought, opposite)});
-  return bind_subquery(rows, names, sought, opposites.at(opposite));
 }
 
 Expr Binder::bind_choice(const Syntax& syntax, const Names& names) {

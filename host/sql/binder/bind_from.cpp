@@ -148,7 +148,9 @@ Binder::Relation Binder::bind_scan(const SqlTable& table, const std::string& ali
   for (int i = 0; i < schema->num_fields(); ++i) {
     const arrow::Field& field = *schema->field(i);
     const std::string name = namer_(alias + '.' + field.name());
-    const bool is_view = arrow::is_binary_view_like(field.type()->id()) && !keeps_views_;
+    // Each replacement copies the schema.
+    const bool is_view = arrow::is_binary_view_like(field.type()->id()) && !keeps_views_ &&
+                         schema->num_fields() <= 512;
     if (const SourcePtr text =
             is_view ? scan.source->with_type(i, large_form(*field.type())) : nullptr) {
       scan.source = text;

@@ -1,6 +1,7 @@
 // From a query's syntax to its plan, with every name resolved and every type checked.
 // bind_query.cpp has whole queries and set operations, bind_select.cpp one SELECT, bind_from.cpp
-// its tables, bind_join.cpp their joins, and bind_expression.cpp the rest.
+// its tables, bind_join.cpp their joins, bind_subquery.cpp the subqueries in expressions, and
+// bind_expression.cpp the rest.
 #pragma once
 
 #include <deque>
@@ -127,8 +128,12 @@ class Binder {
   WindowClause bind_over(const Syntax& window, const Names& names);
   Expr bind_choice(const Syntax& syntax, const Names& names);
   /// With `sought`, whether that and some row's value meet the comparison.
-  Expr bind_subquery(const Syntax& syntax, const Names& names, const Expr& sought = nullptr,
+  Expr bind_subquery(const Syntax& syntax, const Names& names, const Exprs& sought = {},
                      const std::string& comparison = {});
+  /// The values of a tuple, or the one of any other expression.
+  Exprs bind_row(const Syntax& syntax, const Names& names);
+  /// Null unless the operation starts with a tuple.
+  Expr bind_row_comparison(const Syntax& syntax, const Names& names);
   /// Null unless the operation is IN, or has ANY or ALL.
   Expr bind_quantified(const Syntax& syntax, const Names& names);
   Expr bind_operation(const std::string& name, Exprs operands);

@@ -30,6 +30,16 @@ Expr without_steps_on_top(Node& plan, Expr value) {
   }
 }
 
+/// With `or_unknown`, also the rows in which a comparison is null.
+Node matching_rows(const Subquery& subquery, bool or_unknown = false) {
+  Node plan = subquery.plan;
+  for (std::size_t i = 0; i < subquery.sought.size(); ++i) {
+    const Expr test = compared(subquery.comparison, subquery.sought[i], subquery.values[i]);
+    plan.filters.push_back(or_unknown ? operation("not", {operation("is false", {test})}) : test);
+  }
+  return plan;
+}
+
 Expr only_value(const Expr& value, const Expr& rows) {
   return call("only", {value, rows}, [](const Values& values) {
     const ArrayPtr counts = as_array(values[1], 1);
@@ -59,14 +69,14 @@ Expr Subqueries::add(Subquery subquery, const Exprs& arguments) {
   Exprs used;
   for (std::size_t i = 0; const Expr& parameter : std::exchange(subquery.parameters, {})) {
     const Expr& argument = arguments[i++];
-    if (parameter != subquery.sought &&
+    if (std::ranges::count(subquery.sought, parameter) == 0 &&
         !Unnester(subquery.plan, {parameter}, {}, namer_).has_parameter(subquery.plan))
       continue;
     subquery.parameters.push_back(parameter);
     used.push_back(argument);
   }
   const TypePtr type =
-      subquery.kind == Subquery::Kind::scalar ? subquery.value->type : arrow::boolean();
+      subquery.kind == Subquery::Kind::scalar ? subquery.values[0]->type : arrow::boolean();
   const std::string name = namer_("subquery");
   subqueries_.emplace(name, std::move(subquery));
   return pending(name, type, used);
@@ -128,19 +138,13 @@ void Subqueries::filter(Node& rows, const Exprs& conditions) {
   }
 }
 
-Node Subqueries::matching_rows(const Subquery& subquery) const {
-  Node plan = subquery.plan;
-  if (subquery.sought)
-    plan.filters.push_back(compared(subquery.comparison, subquery.sought, subquery.value));
-  return plan;
-}
-
 Expr Subqueries::value_of(Node& rows, const Subquery& subquery, const Exprs& arguments) {
+  if (subquery.sought.size() > 1) return row_among(rows, subquery, arguments);
   if (subquery.kind == Subquery::Kind::any) return any_value(rows, subquery, arguments);
   Node plan = subquery.plan;
   if (subquery.kind == Subquery::Kind::exists)
     return has_rows(rows, std::move(plan), subquery, arguments);
-  Expr value = subquery.value;
+  Expr value = subquery.values[0];
   if (!is_one_aggregate_row(plan)) {
     Grouping all(plan, namer_);
     value = only_value(all.last(value), all.measure({"count"}));
@@ -156,9 +160,24 @@ Expr Subqueries::has_rows(Node& rows, Node plan, const Subquery& subquery, const
   return join_one_row(rows, std::move(plan), some, subquery, arguments);
 }
 
+// It is unknown where only nulls keep a row from being equal. Such a row has a null on one side or
+// the other, and the two are sought apart, so that rows with none are not tried against each other.
+Expr Subqueries::row_among(Node& rows, const Subquery& subquery, const Exprs& arguments) {
+  Exprs unknown;
+  for (Exprs nulls : {subquery.sought, subquery.values}) {
+    for (Expr& one : nulls) one = operation("is null", {one});
+    Node plan = matching_rows(subquery, true);
+    plan.filters.push_back(disjunction(nulls));
+    unknown.push_back(has_rows(rows, std::move(plan), subquery, arguments));
+  }
+  return first_that_holds({has_rows(rows, matching_rows(subquery), subquery, arguments),
+                           operation("true", {}), disjunction(unknown), null_of(arrow::boolean()),
+                           operation("false", {})});
+}
+
 // An inequality holds for some value if it does for the least or the greatest.
 Expr Subqueries::any_value(Node& rows, const Subquery& subquery, const Exprs& arguments) {
-  const Expr& sought = subquery.sought;
+  const Expr& sought = subquery.sought[0];
   const Expr yes = operation("true", {});
   const Expr no = operation("false", {});
   Node plan = subquery.plan;
@@ -166,12 +185,12 @@ Expr Subqueries::any_value(Node& rows, const Subquery& subquery, const Exprs& ar
   const Expr count = all.measure({"count"});
   const Expr has_null =
       disjunction({operation("is null", {sought}),
-                   compared("<", all.measure({"count", {subquery.value}}), count)});
+                   compared("<", all.measure({"count", subquery.values}), count)});
   Expr value = first_that_holds(
       {compared("=", count, integer_literal(0)), no, has_null, null_of(arrow::boolean()), no});
   for (const auto& [sign, extreme] : {std::pair('<', "max"), {'>', "min"}}) {
     if (subquery.comparison.find(sign) == std::string::npos) continue;
-    const Expr bound = all.measure({extreme, {subquery.value}});
+    const Expr bound = all.measure({extreme, subquery.values});
     value = first_that_holds({compared(subquery.comparison, sought, bound), yes, value});
   }
   std::move(all).finish(subquery.text);

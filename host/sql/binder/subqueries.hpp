@@ -16,10 +16,11 @@ struct Subquery {
   Kind kind;
   std::string_view text;
   Node plan;
-  Expr value;
+  Exprs values;
   Exprs parameters;
-  /// ANY is true if `sought comparison value` holds in some row. It is a parameter or a literal.
-  Expr sought = nullptr;
+  /// ANY is true if `sought comparison value` holds in some row, for each of them. They are
+  /// parameters or literals, and several are compared only by =.
+  Exprs sought = {};
   std::string comparison = {};
 };
 
@@ -38,12 +39,12 @@ class Subqueries {
   const Subquery* find(const Expr& expr) const;
   Exprs arguments_for(Node& rows, const Expr& placeholder);
   Expr value_of(Node& rows, const Subquery& subquery, const Exprs& arguments);
+  Expr row_among(Node& rows, const Subquery& subquery, const Exprs& arguments);
   Expr any_value(Node& rows, const Subquery& subquery, const Exprs& arguments);
   /// `plan` has exactly one row, unless it is filtered.
   Expr join_one_row(Node& rows, Node plan, Expr value, const Subquery& subquery,
                     const Exprs& arguments);
   Expr has_rows(Node& rows, Node plan, const Subquery& subquery, const Exprs& arguments);
-  Node matching_rows(const Subquery& subquery) const;
   void join(Node& rows, Node plan, Join join, std::string_view text);
 
   Namer& namer_;

@@ -15,7 +15,9 @@ class UnionOperator final : public Operator {
   std::vector<SourcePtr> inputs() const override { return inputs_; }
   bool ordered() const override { return std::ranges::all_of(inputs_, &Source::ordered); }
   bool holds_rows() const override { return false; }
-  void skip_outside(const std::vector<ValueRange>& wanted) override { wanted_ = wanted; }
+  void skip_outside(const std::vector<ValueRange>& wanted) override {
+    std::ranges::copy(wanted, std::back_inserter(wanted_));
+  }
 
   Pipelines start(ExecutionContext& exec, bool count_only) override {
     exec.profile().name_device("cpu");

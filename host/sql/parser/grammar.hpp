@@ -54,8 +54,8 @@ struct Call : Part<Tag::call, FunctionName, Bracketed<opt<sor<Keep<"*">, Operand
 struct Column : Part<Tag::column, Name, not_at<Skip<"(">>, opt<Skip<".">, AnyName>> {};
 struct Constant : Part<Tag::operation, Keep<"null", "true", "false">> {};
 struct Nesting : Part<Tag::subquery, opt<Keep<"exists", "any", "some", "all">>, Subquery> {};
-struct Operand : sor<Nesting, Grouped<Chain>, Number, String, Constant, Cast, Case, TypedString,
-                     Interval, Column, Call> {};
+struct Operand : sor<Nesting, Part<Tag::tuple, Grouped<Commas<Chain>>>, Number, String, Constant,
+                     Cast, Case, TypedString, Interval, Column, Call> {};
 
 struct Suffix
     : Part<Tag::suffix, sor<seq<Skip<"is">, opt<Keep<"not">>, Keep<"null", "true", "false">>,

@@ -149,6 +149,11 @@ struct TreeNode {
       if (parsed.syntax.tag == Tag::operation) parsed.syntax.text = text;  // with its brackets
       return;
     }
+    // Brackets around one value make no row.
+    if (tag == Tag::tuple && parts.size() == 1) {
+      parsed = std::move(parts[0]);
+      return;
+    }
     parsed = {{tag, text}};
     if (tag <= Tag::number)
       parsed.syntax.value = tag == Tag::keyword ? lower_case(text) : unquoted(text);
@@ -207,8 +212,6 @@ std::string expectation(const grammar::Script& in) {
   if (rest.starts_with("/*")) refuse(rest, "this comment is never closed");
   if (lower_case(in.latest) == "distinct" && lower_case(found) == "on")
     refuse(in.latest, "this SQL has no DISTINCT ON. QUALIFY with row_number() does that");
-  if (found == "," && in.wanted.contains(")") && !in.wanted.contains(","))
-    refuse(rest, "this SQL has no row values, such as (a, b)");
   for (const std::string_view word : {found, in.latest}) refuse_if_left_out(word);
   // A misspelt keyword may have passed for an alias.
   for (const std::string_view word : {found, in.latest}) {

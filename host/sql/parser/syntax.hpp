@@ -60,6 +60,7 @@ enum class Tag : std::uint8_t {
   column,
   call,
   subquery,
+  tuple,
   choice,
   otherwise,
   when,
