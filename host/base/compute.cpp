@@ -3,12 +3,20 @@
 #include <arrow/compute/api_scalar.h>
 #include <arrow/compute/exec.h>
 #include <arrow/compute/initialize.h>
+#include <arrow/compute/registry.h>
 
 namespace tenon::detail {
 
 void register_compute_functions() {
-  static const arrow::Status registered = arrow::compute::Initialize();
-  check(registered);
+  // Held for good: to free their thousands of kernels at exit takes as long as a small query.
+  [[maybe_unused]] static const auto* const functions = [] {
+    check(arrow::compute::Initialize());
+    const arrow::compute::FunctionRegistry& registry = *arrow::compute::GetFunctionRegistry();
+    auto* const held = new std::vector<std::shared_ptr<arrow::compute::Function>>;
+    for (const std::string& name : registry.GetFunctionNames())
+      held->push_back(unwrap(registry.GetFunction(name)));
+    return held;
+  }();
 }
 
 ArrayPtr computed(const std::string& function, const ArrayPtr& values,

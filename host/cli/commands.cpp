@@ -89,14 +89,20 @@ void add_schema(CLI::App& app) {
 
 }  // namespace
 
-void add_commands(CLI::App& app, const std::stop_token& stop) {
-  add_join(app, stop);
-  add_asof(app, stop);
-  add_band(app, stop);
-  add_udj(app, stop);
-  add_pair_commands(app, stop);
-  add_stream(app, stop);
-  add_sql(app, stop);
+void add_commands(CLI::App& app, std::string_view first_argument, const std::stop_token& stop) {
+  static constexpr auto adders = std::to_array<std::pair<std::string_view, decltype(&add_join)>>({
+      {"join", add_join},
+      {"asof", add_asof},
+      {"band", add_band},
+      {"udj", add_udj},
+      {"graph", add_pair_commands},
+      {"stream", add_stream},
+      {"sql", add_sql},
+  });
+  // To describe every command's options takes as long as a small join.
+  for (const auto& [name, add] : adders)
+    if (name == first_argument) return add(app, stop);
+  for (const auto& [name, add] : adders) add(app, stop);
   add_schema(app);
   add_generate(app);
   app.add_subcommand("devices", "Show the CPU threads and GPUs that can be used")->callback([] {

@@ -14,7 +14,7 @@ void parse_and_run(int argc, char** argv) {
   CLI::App app("Joins tables, on the GPU or the CPU.", "tenon");
   app.set_version_flag("--version", "tenon " TENON_VERSION);
   app.require_subcommand(0, 1);
-  add_commands(app, stop_on_signals());
+  add_commands(app, argc > 1 ? argv[1] : "", stop_on_signals());
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
