@@ -146,7 +146,8 @@ def test_only_groups_leave_the_device(tenon):
     save("r", np.arange(40))
     query = """SELECT w, count(*) n, count(p) known, sum(p * (1 - p) + r) s, avg(p) a, min(p) lo,
                       max(r / 4) hi, sum(CASE WHEN w = 'tea' THEN r END) c
-               FROM 'l.parquet' JOIN 'r.parquet' USING (k) WHERE p + r > 5 OR p IS NULL GROUP BY w"""
+               FROM 'l.parquet' JOIN 'r.parquet' USING (k)
+               WHERE p + r > 5 OR p IS NULL GROUP BY w"""
     profile = profiled(tenon, ["sql", query])
     assert profile["to_host_bytes"] < 8000
     plan = tenon(["sql", query, "--device", "gpu", "--explain"]).stdout

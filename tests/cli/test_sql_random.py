@@ -108,7 +108,7 @@ class Writer:
                 f"{self.number(names, depth)} {sign} {self.pick([0, 3, 5, 2.5])}",
                 f"{one}.{self.pick('kst')} IS {negation}NULL",
                 f"{one}.k {negation}IN (1, 2, {self.pick(['5', 'NULL', one + '.n'])})",
-                f"{one}.s {negation}{self.pick(['LIKE', 'ILIKE'])} '{self.pick(['b%', '_', '%s'])}'",
+                f"{one}.s {negation}{self.pick(['', 'I'])}LIKE '{self.pick(['b%', '_', '%s'])}'",
                 f"{one}.k IS {negation}DISTINCT FROM {self.pick(names)}.n",
                 f"{one}.n {negation}BETWEEN -2 AND 12",
                 f"{one}.s {sign} " + self.pick(["'a'", f"{self.pick(names)}.s"]),
