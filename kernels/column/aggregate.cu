@@ -33,12 +33,6 @@ struct IsUsedCode {
   __device__ Truth operator()(Row code) const { return truth_of(first_rows[code] != no_row); }
 };
 
-struct NumberCode {
-  const Row* used;
-  Row* numbers;
-  __device__ void operator()(Row number) const { numbers[used[number]] = number; }
-};
-
 struct Reducing {
   Reduction reduction;
   KeyColumn values;
@@ -111,8 +105,7 @@ struct NoteExtremeRow : Reducing {
   __device__ void operator()(Row row) const {
     GroupState& state = states[group_of(row)];
     const KeyWord read = read_word(values, row);
-    if (read.state == KeyState::value && ranked(read.word) == state.low)
-      raise_to(state.high, Row{~row});
+    if (read.state == KeyState::value && ranked(read.word) == state.low) raise_to(state.high, ~row);
   }
 };
 
@@ -132,7 +125,7 @@ RowGroups group_codes(std::span<const Row> codes, Row domain, Queue queue) {
                  Truth::yes, queue);
   DeviceArray<Row> first_rows =
       permuted(aggregating, by_code.data(), used.rows.span().first(used.count), queue);
-  for_each(aggregating, used.count, NumberCode{used.rows.data(), by_code.data()}, queue);
+  for_each(aggregating, used.count, Invert{used.rows.data(), by_code.data()}, queue);
   return {static_cast<Row>(codes.size()), used.count,
           permuted(aggregating, by_code.data(), codes, queue), std::move(first_rows)};
 }

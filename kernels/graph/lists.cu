@@ -109,12 +109,6 @@ struct CountEnds {
   }
 };
 
-struct Invert {
-  const Row* order;
-  Row* places;
-  __device__ void operator()(Row i) const { places[order[i]] = i; }
-};
-
 struct GoOn {
   DeviceGraph graph;
   bool upwards_only;

@@ -37,6 +37,12 @@ DeviceArray<T> tabulate(const char* doing, std::uint64_t count, const Value& val
   return array;
 }
 
+struct Invert {
+  const Row* order;
+  Row* places;
+  __device__ void operator()(Row i) const { places[order[i]] = i; }
+};
+
 template <class T>
 struct ValueAt {
   const T* values;

@@ -74,7 +74,7 @@ class FileSource final : public Source {
 
  private:
   SourcePtr with_reader(const std::function<ReaderPtr()>& make) const {
-    ReaderPtr reader = with_error_context("cannot read " + file_name(name_), make);
+    ReaderPtr reader = with_error_context("cannot read " + file_name(name_), std::cref(make));
     return reader ? std::make_shared<FileSource>(name_, std::move(reader)) : nullptr;
   }
 

@@ -67,8 +67,8 @@ Expr on_numbers(const std::string& symbol, const std::string& function, Exprs op
     return call(symbol, operands, computing(function));
   }
   if (!any_is(Family::decimal)) return call(symbol, operands, computing(function + "_checked"));
-  const Expr by_arrow = call(
-      symbol, operands, [function](const Values& values) { return on_decimals(function, values); });
+  Expr by_arrow = call(symbol, operands,
+                       [function](const Values& values) { return on_decimals(function, values); });
   if (symbol == "%" || by_arrow->type->id() != arrow::Type::DECIMAL128) return by_arrow;
   return call(symbol, operands, [sign = symbol[0], type = by_arrow->type](const Values& values) {
     return decimal_arithmetic(sign, values[0], values[1], type);

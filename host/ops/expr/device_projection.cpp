@@ -120,8 +120,8 @@ BatchPtr DeviceProjection::apply(const arrow::RecordBatch& batch,
   return arrow::RecordBatch::Make(kept_, passed.size(), tables.gather(kept, types, passed).value());
 }
 
-Stage preferring_device(std::function<BatchPtr(const BatchPtr&)> on_device, Stage on_host,
-                        std::string work, ExecutionContext& exec) {
+Stage preferring_device(const std::function<BatchPtr(const BatchPtr&)>& on_device,
+                        const Stage& on_host, const std::string& work, ExecutionContext& exec) {
   return [=, &exec, has_noted = std::make_shared<std::atomic<bool>>()](const BatchPtr& batch) {
     const std::int64_t most = exec.limits().batch_rows;
     if (!gpu_of(*batch)) return in_slices(batch, most, on_host);

@@ -31,7 +31,7 @@ class DeviceProjection {
 
 /// Gives `on_device` each batch that has a column on a GPU. Any other goes to `on_host`, as does
 /// one for which that gives null or finds the device full; `exec` then notes it, once.
-Stage preferring_device(std::function<BatchPtr(const BatchPtr&)> on_device, Stage on_host,
-                        std::string work, ExecutionContext& exec);
+Stage preferring_device(const std::function<BatchPtr(const BatchPtr&)>& on_device,
+                        const Stage& on_host, const std::string& work, ExecutionContext& exec);
 
 }  // namespace tenon::detail::expr

@@ -73,7 +73,7 @@ arrow::Datum value_of(const Expr& expr, const BatchPtr& batch) {
   Values operands;
   for (const Expr& operand : expr->operands) operands.push_back(value_of(operand, batch));
   try {
-    const arrow::Datum result = expr->apply(operands);
+    arrow::Datum result = expr->apply(operands);
     if (result.is_scalar() || !std::ranges::all_of(operands, &arrow::Datum::is_scalar))
       return result;
     return unwrap(result.make_array()->GetScalar(0));

@@ -38,7 +38,7 @@ class RowOperand {
 
 /// `Arguments` are `string_view` or `int64_t`, and `each` gives a `Result`. A null gives a null.
 template <class Result, class... Arguments, class Each>
-Expr by_row(const std::string& name, Exprs operands, Each each) {
+Expr by_row(const std::string& name, Exprs operands, const Each& each) {
   constexpr std::array are_text = {std::is_same_v<Arguments, std::string_view>...};
   for (std::size_t i = 0; i < are_text.size(); ++i)
     operands[i] = (are_text[i] ? text_operand : integer_operand)(name, operands[i]);

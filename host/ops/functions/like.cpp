@@ -68,8 +68,11 @@ class LikePattern {
   void add(std::string_view character, bool is_plain) {
     if (character == "%" && !is_plain) return parts_.resize(parts_.size() + 1);
     ++parts_.back().characters;
-    if (character == "_" && !is_plain) return parts_.back().pieces.push_back("");
-    parts_.back().pieces.back() += character;
+    if (character == "_" && !is_plain) {
+      parts_.back().pieces.emplace_back();
+    } else {
+      parts_.back().pieces.back() += character;
+    }
   }
 
   std::vector<Part> parts_ = std::vector<Part>(1);

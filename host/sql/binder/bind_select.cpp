@@ -86,6 +86,7 @@ class Binder::Select {
   /// Subqueries and window calls, on the rows that HAVING leaves.
   void attach_pending() {
     std::vector<Expr*> all;
+    all.reserve(outputs_.size());
     for (Output& output : outputs_) all.push_back(&output.column);
     for (SortKey& key : order_) all.push_back(&key.column);
     for (Expr& condition : qualifying_) all.push_back(&condition);

@@ -218,7 +218,8 @@ void Subqueries::join(Node& rows, Node plan, Join join, std::string_view text) {
   constexpr std::int64_t most_steps = 1 << 20;
   constexpr std::int64_t most_own_steps = 1 << 12;
   const std::int64_t steps = steps_in(plan);
-  if (steps > most_own_steps || (steps_ += steps) > most_steps)
+  steps_ += steps;
+  if (steps > most_own_steps || steps_ > most_steps)
     refuse(text, "the statement has too many subqueries within one another");
   rows = joined(std::move(rows), std::move(plan), std::move(join), text);
 }

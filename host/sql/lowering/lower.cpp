@@ -97,6 +97,7 @@ struct Lowering {
 
   SourcePtr operator()(const Union& all) const {
     std::vector<SourcePtr> inputs;
+    inputs.reserve(all.given.size());
     for (const Exprs& given : all.given)
       inputs.push_back(renamed(input(inputs.size()), given, all.results));
     return source_of(union_within(limits, std::move(inputs), context));

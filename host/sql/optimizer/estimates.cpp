@@ -154,7 +154,9 @@ double Estimates::joined_rows(const Node& left, const Node& right, const Exprs& 
       continue;
     }
     // a = c adds nothing to b = c, as a = b has been seen to.
-    if (!(counted.insert(key[0]).second & counted.insert(key[1]).second)) continue;
+    const std::size_t known = counted.size();
+    counted.insert({key[0], key[1]});
+    if (counted.size() < known + 2) continue;
     const std::array sides = {&left, &right};
     std::array<double, 2> own = {};
     std::array<double, 2> table_rows = {};

@@ -1,4 +1,4 @@
-#include "host/io/parquet/parquet_dictionary.hpp"
+#include "host/io/parquet_writing/parquet_dictionary.hpp"
 
 #include <arrow/array/builder_binary.h>
 

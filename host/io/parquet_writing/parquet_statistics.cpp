@@ -1,4 +1,4 @@
-#include "host/io/parquet/parquet_statistics.hpp"
+#include "host/io/parquet_writing/parquet_statistics.hpp"
 
 #include <parquet/properties.h>
 

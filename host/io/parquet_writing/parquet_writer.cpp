@@ -11,9 +11,9 @@
 #include "host/column/gather.hpp"
 #include "host/column/merged_dictionary.hpp"
 #include "host/io/common/writers.hpp"
-#include "host/io/parquet/parquet_gpu_writer.hpp"
 #include "host/io/parquet/parquet_metadata.hpp"
-#include "host/io/parquet/parquet_pages.hpp"
+#include "host/io/parquet_writing/parquet_gpu_writer.hpp"
+#include "host/io/parquet_writing/parquet_pages.hpp"
 
 namespace tenon::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "host/io/parquet/parquet_pages.hpp"
+#include "host/io/parquet_writing/parquet_pages.hpp"
 
 #include <arrow/util/bitmap_ops.h>
 
@@ -8,9 +8,9 @@
 #include "host/column/gather.hpp"
 #include "host/column/merged_dictionary.hpp"
 #include "host/column/sizes.hpp"
-#include "host/io/parquet/parquet_delta.hpp"
-#include "host/io/parquet/parquet_dictionary.hpp"
-#include "host/io/parquet/parquet_statistics.hpp"
+#include "host/io/parquet_writing/parquet_delta.hpp"
+#include "host/io/parquet_writing/parquet_dictionary.hpp"
+#include "host/io/parquet_writing/parquet_statistics.hpp"
 
 namespace tenon::detail {
 namespace {

@@ -1,7 +1,7 @@
-#include "host/io/parquet/parquet_gpu_writer.hpp"
+#include "host/io/parquet_writing/parquet_gpu_writer.hpp"
 
 #include "host/io/parquet/parquet_bits.hpp"
-#include "host/io/parquet/parquet_statistics.hpp"
+#include "host/io/parquet_writing/parquet_statistics.hpp"
 #include "kernels/portable/device_full.hpp"
 
 namespace tenon::detail {
