@@ -17,7 +17,25 @@ from scipy import sparse
 # With buckets as wide as the window, a left row's partners lie in two. The best of the hand-made
 # plans: a plain join on the key, filtered by time, makes 500 candidates for each match.
 BUCKET_MICROS = 4_000_000
+WINDOWS = {"window": 200, "wide": 20_000}  # seconds
+
+# A span is listed in each bucket that it touches, and a pair counts in that of its later start.
+SPAN_BUCKETS = """(select *, unnest(range(start // 4096, ("end" - 1) // 4096 + 1)) as bucket from {})"""
+FRAME = """select k, t, price, n, mean, high
+           from (select *, count(bid) over near as n, avg(bid) over near as mean,
+                        max(bid) over near as high
+                 from (from l union all by name from r)
+                 window near as (partition by k order by t
+                                 range between interval {} seconds preceding and current row))
+           where price is not null"""
 DUCKDB = {
+    **{name: FRAME.format(seconds) for name, seconds in WINDOWS.items()},
+    "overlap": f"""select l.chrom, l.start, l."end", peak,
+                          r.start as start_right, r."end" as end_right, gene
+                   from {SPAN_BUCKETS.format("l")} as l
+                   join {SPAN_BUCKETS.format("r")} as r on l.chrom = r.chrom and l.bucket = r.bucket
+                   where l.start < r."end" and r.start < l."end"
+                     and greatest(l.start, r.start) // 4096 = l.bucket""",
     "tpcds": (Path(__file__).parent / "tpcds-q3.sql").read_text(),
     "count": "select count(*) from l join r using (k)",
     "backward": """select l.*, r.t as t_right, bid
@@ -57,7 +75,7 @@ def with_duckdb(folder: Path, name: str, threads: int) -> object:
 
 
 def polars_plan(left: pl.LazyFrame, right: pl.LazyFrame, name: str) -> pl.LazyFrame:
-    """As-of results stay in time order, where tenon's go back to the left input's."""
+    """As-of and window results stay in time order, where tenon's go back to the left input's."""
     time_of = pl.col("t").dt.epoch("us")
     if name in ("backward", "nearest"):
         strategy: Literal["backward", "nearest"] = "backward" if name == "backward" else "nearest"
@@ -70,6 +88,13 @@ def polars_plan(left: pl.LazyFrame, right: pl.LazyFrame, name: str) -> pl.LazyFr
         pairs = near.join(right.with_columns(bucket=time_of // BUCKET_MICROS), on=["k", "bucket"])
         gap = (pl.col("t_right") - pl.col("t")).abs()
         return pairs.filter(gap <= timedelta(seconds=2)).drop("bucket")
+    if name in WINDOWS:
+        both = pl.concat([left, right], how="diagonal").sort("k", "t")
+        bid = pl.col("bid")
+        near = both.rolling("t", period=f"{WINDOWS[name]}s", closed="both", group_by="k").agg(
+            n=bid.count().cast(pl.Int64), mean=bid.mean(), high=bid.max()
+        )
+        return pl.concat([near, both.select("price")], how="horizontal").drop_nulls("price")
     if name == "plugin":
         paid = right.sort("t").join_asof(left.sort("t"), on="t", by="k", strategy="nearest")
         content = pl.concat_str("content", "pay_info", separator=", pay ", ignore_nulls=True)

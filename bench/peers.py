@@ -8,6 +8,7 @@ included; a peer times its query alone, after its import. Each result is checked
 import argparse
 import json
 import os
+import shlex
 import statistics
 import subprocess
 import sys
@@ -34,6 +35,7 @@ class Race:
 
 
 POLARS = ("polars", "polars-in-memory")
+WINDOW = "band --on k --time t --after 0s --agg 'count(*) n, avg(bid) mean, max(bid) high'"
 RACES = [
     Race("dense", "dense", "join --on k"),
     Race("string", "string", "join --on k"),
@@ -44,6 +46,9 @@ RACES = [
     Race("backward", "timed", "asof --on k --time t"),
     Race("nearest", "timed", "asof --on k --time t --direction nearest", POLARS),
     Race("band", "timed", "band --on k --time t --window 2s"),
+    Race("window", "quotes", f"{WINDOW} --before 200s"),
+    Race("wide", "quotes", f"{WINDOW} --before 20000s"),
+    Race("overlap", "intervals", "overlap --on chrom --span start,end", ("duckdb", "polars-bio")),
     Race("plugin", "payments", "udj --on k --sort-by t --function nearest_payment", POLARS),
     Race("pairs", "zipf", "cross-group --on k"),
     Race("jaccard", "rmat14", "graph jaccard", ("scipy",)),
@@ -90,7 +95,7 @@ def helper(*arguments: object) -> list[str]:
 
 
 def tenon_argv(command: Path, race: Race, folder: Path) -> list[str]:
-    argv = [str(command), *race.arguments.split(), *map(str, sorted(folder.glob("[lr]*t.*")))]
+    argv = [str(command), *shlex.split(race.arguments), *map(str, sorted(folder.glob("[lr]*t.*")))]
     argv += [] if race.count_only else ["-o", str(folder / "out.parquet")]
     if race.workload == "tpcds":
         argv += ["-f", str(HERE / "tpcds-q3.sql")]
@@ -118,6 +123,8 @@ def run_tool(
         answer, seconds, peak = run(argv, options.threads)
     else:
         query = helper("race", folder, race.name, tool, options.threads)
+        if tool == "polars-bio":
+            query = [options.polars_bio, str(HERE / "polars_bio_race.py"), str(folder), str(options.threads)]
         output, _, peak = run(query, options.threads)
         answer, seconds = json.loads(output)
     score.seconds.append(seconds)
@@ -141,10 +148,11 @@ def report(race: Race, scores: dict[str, Score]) -> None:
             f"  peak {score.peak_bytes / 1e6:5.0f} MB{size}"
         )
     ours = scores["tenon"]
-    fastest = min(race.peers, key=lambda peer: scores[peer].median)
+    peers = [tool for tool in scores if tool != "tenon"]
+    fastest = min(peers, key=lambda peer: scores[peer].median)
     summary = f"  tenon is {scores[fastest].median / ours.median:.2f}x as fast as {fastest}"
     if ours.file_bytes:
-        smallest = min(scores[peer].file_bytes for peer in race.peers)
+        smallest = min(scores[peer].file_bytes for peer in peers)
         summary += f"; its file is {ours.file_bytes / smallest:.2f}x the peers' smallest"
     print(summary, flush=True)
 
@@ -157,6 +165,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--repeats", type=int, default=5, help="the median is reported")
     parser.add_argument("--scale", type=float, default=1, help="of the inputs' rows")
+    parser.add_argument("--polars-bio", metavar="PYTHON", help="one that has it; else it sits out")
     options = parser.parse_args()
     if unknown := set(options.races) - {race.name for race in RACES}:
         parser.error(f"there is no race {', '.join(unknown)}")
@@ -169,6 +178,8 @@ def main() -> None:
             run(helper("make", name, workload, options.scale), options.threads)
             for race in (race for race in races if race.workload == workload):
                 scores = {tool: Score() for tool in ["tenon", *race.peers]}
+                if not options.polars_bio:
+                    scores.pop("polars-bio", None)
                 for _ in range(options.repeats):
                     for tool, score in scores.items():
                         run_tool(tool, race, Path(name), options, score)

@@ -23,10 +23,10 @@ def save(folder: Path, left: dict[str, object], right: dict[str, object]) -> Non
     pq.write_table(pa.table(right), folder / "right.parquet")
 
 
-def make_timed(folder: Path, scale: float, in_order: bool) -> None:
-    """10,000 keys, and distinct times, so spread that ±2 s finds one partner a row."""
+def make_timed(folder: Path, scale: float, in_order: bool, keys: int = 10_000) -> None:
+    """Distinct times, so spread that a key has one every 4 s."""
     rng = np.random.default_rng(1)
-    rows, keys = int(5_000_000 * scale), 10_000
+    rows = int(5_000_000 * scale)
     step = 4_000_000 // keys
 
     def side(name: str, jitter: NDArray[np.int64] | int) -> dict[str, object]:
@@ -40,6 +40,20 @@ def make_timed(folder: Path, scale: float, in_order: bool) -> None:
         side("price", 1 + 2 * rng.integers(0, step // 2, rows)),
         side("bid", 4 * rng.integers(0, step // 4, rows)),
     )
+
+
+def make_intervals(folder: Path, scale: float) -> None:
+    """24 keys. Lengths are log-normal, with a median of 500, and give 2.5 partners a row."""
+    rng = np.random.default_rng(1)
+    rows = int(2_000_000 * scale)
+
+    def side(name: str) -> dict[str, object]:
+        starts = rng.integers(0, int(55_000_000 * scale), rows)
+        ends = starts + 1 + rng.lognormal(np.log(500), 1, rows).astype(np.int64)
+        keys = as_text("chr", rng.integers(1, 25, rows))
+        return {"chrom": keys, "start": starts, "end": ends, name: np.arange(rows)}
+
+    save(folder, side("peak"), side("gene"))
 
 
 def make_payments(folder: Path, scale: float) -> None:
@@ -137,13 +151,21 @@ def make_plain(folder: Path, kind: str) -> None:
 def digest(folder: Path) -> None:
     """The same for the same rows, in any order."""
     rows = duckdb.read_parquet(str(folder / "out.parquet"))
-    print(rows.aggregate(f"count(*), sum(hash({', '.join(sorted(rows.columns))}))").fetchall())
+    names = sorted(rows.columns)
+    # Tools add floats in different orders, so means are compared by their sum.
+    means = "round(sum(mean), 2)" if "mean" in names else "0"
+    exact = ", ".join(f'"{name}"' for name in names if name != "mean")
+    print(rows.aggregate(f"count(*), sum(hash({exact})), {means}").fetchall())
 
 
 def main() -> None:
     match sys.argv[1:]:
         case ["make", folder, "timed" | "events" as workload, scale]:
             make_timed(Path(folder), float(scale), in_order=workload == "events")
+        case ["make", folder, "quotes", scale]:
+            make_timed(Path(folder), float(scale), in_order=False, keys=100)
+        case ["make", folder, "intervals", scale]:
+            make_intervals(Path(folder), float(scale))
         case ["make", folder, "payments", scale]:
             make_payments(Path(folder), float(scale))
         case ["make", folder, "h2o", scale]:

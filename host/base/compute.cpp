@@ -8,7 +8,7 @@
 namespace tenon::detail {
 
 void register_compute_functions() {
-  // Held for good: to free their thousands of kernels at exit takes as long as a small query.
+  // Held for good: to free their thousands of kernels at exit takes a few milliseconds.
   [[maybe_unused]] static const auto* const functions = [] {
     check(arrow::compute::Initialize());
     const arrow::compute::FunctionRegistry& registry = *arrow::compute::GetFunctionRegistry();

@@ -47,6 +47,27 @@ CLI::Option* add_number(CLI::App& app, const std::string& flag, Target& target, 
 CLI::Option* add_real(CLI::App& app, const std::string& flag, std::optional<double>& target,
                       const std::string& help);
 
+/// Refuses an empty value, which is most often a shell variable that was never set.
+inline CLI::Validator has_text() {
+  return {[](const std::string& given) { return given.empty() ? "it is empty" : ""; }, ""};
+}
+
+inline void add_condition(CLI::App& app, std::string& target, const std::string& example) {
+  app.add_option("--where", target, "A pair must also meet this: '" + example + "'")->check(has_text())->type_name("SQL");
+}
+
+/// --plugin and --function.
+struct PluginOptions {
+  std::string library;
+  std::string function;
+
+  void add_to(CLI::App& app, bool are_required) {
+    auto* path = app.add_option("--plugin", library, "A shared library")->required(are_required)->type_name("LIB");
+    auto* name = app.add_option("--function", function, "A function that it exports")->required(are_required)->type_name("NAME");
+    if (!are_required) path->needs(name->needs(path));
+  }
+};
+
 using detail::parse_bytes;
 using detail::parse_distance;
 

@@ -36,6 +36,13 @@ void add_asof(CLI::App& app, const std::stop_token& stop) {
   add_choice(call->command, "--how", options.how,
              detail::Names<How>{{"left", How::left}, {"inner", How::inner}},
              "left (default) keeps rows with no partner");
+  add_number(call->command, "--k", options.k, 1U, "Give each left row its N closest, with their rank");
+  const auto set_offsets = [&options](const std::string& given) {
+    for (const auto& [offset, other] : parse_names("--offsets", given))
+      options.offsets.push_back(parse_distance("--offsets", offset));
+  };
+  call->command.add_option_function<std::string>("--offsets", set_offsets, "Match each left row at its time plus each of these: --offsets=-1s,0s,5s")
+      ->type_name("D,D");
   call->finish("trades.parquet quotes.parquet --on symbol --time at --tolerance 2s", stop, &asof);
 }
 
@@ -52,16 +59,35 @@ void add_band(CLI::App& app, const std::stop_token& stop) {
                &band);
 }
 
+void add_overlap(CLI::App& app, const std::stop_token& stop) {
+  const auto call = std::make_shared<TwoInputs<OverlapOptions>>(app, "overlap", "Join rows whose spans share a point", false);
+  OverlapOptions& options = call->options;
+  auto* left = add_names(call->command, "--left-span", options.left_span, "A start and an end, or one column for a point")->type_name("COLUMNS");
+  auto* right = add_names(call->command, "--right-span", options.right_span, "Likewise")->type_name("COLUMNS");
+  const auto set_both = [&options](const std::string& given) {
+    for (const auto& [left_name, right_name] : parse_names("--span", given)) {
+      options.left_span.push_back(left_name);
+      options.right_span.push_back(right_name);
+    }
+  };
+  call->command.add_option_function<std::string>("--span", set_both, "Of both sides; a null start or end is unbounded")
+      ->type_name("START,END")->excludes(left, right);
+  call->command.add_flag("--closed", options.closed, "A span holds its end too");
+  add_choice(call->command, "--how", options.how, detail::names_of(How{}), "Which rows to keep (inner)");
+  call->command.add_flag("--keep-order", options.keep_order, "Left order, then by right start");
+  call->finish("peaks.bed genes.bed --on chrom --span start,end -o hits.parquet", stop, &overlap);
+}
+
+void add_diff(CLI::App& app, const std::stop_token& stop) {
+  std::make_shared<TwoInputs<DiffOptions>>(app, "diff", "Show the rows that were added, removed or changed", true, std::array{"OLD", "NEW"})
+      ->finish("monday.csv tuesday.csv --on id", stop, &diff);
+}
+
 void add_udj(CLI::App& app, const std::stop_token& stop) {
   const auto call = std::make_shared<TwoInputs<UdjOptions>>(
       app, "udj", "Call a plugin's function for each key's rows", true);
-  const auto function = std::make_shared<std::pair<std::string, std::string>>();
-  call->command.add_option("--plugin", function->first, "A shared library")
-      ->required()
-      ->type_name("LIB");
-  call->command.add_option("--function", function->second, "A function that it exports")
-      ->required()
-      ->type_name("NAME");
+  const auto plugin = std::make_shared<PluginOptions>();
+  plugin->add_to(call->command, true);
   add_names(call->command, "--sort-by", call->options.sort_by, "The order of each group")
       ->type_name("COLUMNS");
   add_assignments(call->command, "--attr", call->options.attributes, "NAME=VALUE",
@@ -69,9 +95,9 @@ void add_udj(CLI::App& app, const std::stop_token& stop) {
   call->finish(
       "payments.csv log.csv --on user_id --sort-by time --plugin libmine.so --function nearest",
       stop,
-      [function](const Input& left, const Input& right, const UdjOptions& options,
+      [plugin](const Input& left, const Input& right, const UdjOptions& options,
                  const Context& context) {
-        return udj(left, right, UdjFunction::load(function->first, function->second), options,
+        return udj(left, right, UdjFunction::load(plugin->library, plugin->function), options,
                    context);
       });
 }
@@ -94,12 +120,14 @@ void add_commands(CLI::App& app, std::string_view first_argument, const std::sto
       {"join", add_join},
       {"asof", add_asof},
       {"band", add_band},
+      {"overlap", add_overlap},
+      {"diff", add_diff},
       {"udj", add_udj},
       {"graph", add_pair_commands},
       {"stream", add_stream},
       {"sql", add_sql},
   });
-  // To describe every command's options takes as long as a small join.
+  // To describe every command's options takes a few milliseconds.
   for (const auto& [name, add] : adders)
     if (name == first_argument) return add(app, stop);
   for (const auto& [name, add] : adders) add(app, stop);

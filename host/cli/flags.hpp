@@ -14,6 +14,7 @@ inline std::string as_flag(const Message::Part& option) {
       {"batch_rows", "--batch-size"},
       {"column_names", "--columns"},
       {"columns", "--left-schema or --right-schema, or for SQL --schema"},
+      {"condition", "--where"},
       {"count()", "--count"},
       {"date_order", "--date-order dmy or mdy"},
       {"dead_letters", "--dead-letters PATH"},
@@ -24,6 +25,7 @@ inline std::string as_flag(const Message::Part& option) {
       {"output", "-o"},
       {"row_group_rows", "--row-group-size"},
       {"settings", "--kafka-settings"},
+      {"span", "--span, or --left-span and --right-span"},
       {"tables", "--table NAME=INPUT"},
       {"types", "--type"},
       {"window", "--window, or both --before and --after"}};

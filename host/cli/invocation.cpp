@@ -5,7 +5,6 @@
 
 #include <chrono>
 #include <iostream>
-#include <sstream>
 
 #include "host/backend/common/backend.hpp"
 #include "host/cli/arguments.hpp"
@@ -26,17 +25,13 @@ std::size_t terminal_width() {
   return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 120;
 }
 
-void print_lines(const std::string& text) {
-  std::istringstream lines(text);
-  for (std::string line; std::getline(lines, line);) print(printable(line) + '\n');
-}
-
 }  // namespace
 
 Invocation::Invocation(CLI::App& command, LibraryOptions options, std::stop_token stop)
     : limit_(options.limit), context_{.stop = std::move(stop), .gpu = 0} {
-  if (options.nulls_equal) {
+  if (options.nulls_equal)
     command.add_flag("--nulls-equal", *options.nulls_equal, "Null keys match each other");
+  if (options.keys_as_text) {
     command.add_flag("--keys-as-text", *options.keys_as_text,
                      "Compare the keys' text, whatever their types");
   }
@@ -123,9 +118,10 @@ std::pair<std::string, WriteOptions> Invocation::take_output() {
 
 std::string Invocation::deliver(Rows& rows, std::optional<std::uint64_t> shown) {
   if (explain_) {
-    print_lines(rows.explain() +
+    return printable_lines(rows.explain() +
                 (count_ || writes_itself_ ? "" : detail::explain_write(rows, output_, write_)));
-  } else if (writes_itself_) {
+  }
+  if (writes_itself_) {
     rows.count();
   } else if (count_) {
     return std::to_string(rows.count()) + '\n';
@@ -160,6 +156,8 @@ void Invocation::run(const Call& call, bool is_repeatable) {
     bar.wipe();
     print_notice(note);
   };
+  if (suggests_diagnosis_)
+    context_.on_no_match = [this] { context_.notice("no row found a partner. --diagnose shows why"); };
   detail::leave_gpu_selected();
   // CUDA takes some tenths of a second to start, which passes while the inputs are opened.
   [[maybe_unused]] const std::future<void> starting =
@@ -170,7 +168,7 @@ void Invocation::run(const Call& call, bool is_repeatable) {
     rows = nullptr;
     rows = call(context_);
     inputs_->finish_opening();
-    answer = deliver(*rows, previews ? std::optional(shown) : std::nullopt);
+    answer = rows ? deliver(*rows, previews ? std::optional(shown) : std::nullopt) : report_;
   };
   // With a limit, rows that would change a type may never be read.
   std::error_code absent;
@@ -181,7 +179,7 @@ void Invocation::run(const Call& call, bool is_repeatable) {
   bar.wipe();
   print(answer);
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  if (!stats_.empty() && !explain_)
+  if (!stats_.empty() && !explain_ && rows)
     std::cerr << (stats_ == "json" ? stats_as_json : describe_stats)(rows->stats(), taken.count());
 }
 

@@ -31,6 +31,10 @@ class Invocation {
   void know_columns(const std::vector<std::string>& names) { inputs_->know_columns(names); }
   const WriteOptions& write_options() const { return write_; }
   bool only_explains() const { return explain_; }
+  /// For a call that gives null in place of rows: what to print.
+  void report(std::string text) { report_ = std::move(text); }
+  /// A join that matches nothing will say so.
+  void suggest_diagnosis() { suggests_diagnosis_ = true; }
   void explain_only() { explain_ = true; }
 
  private:
@@ -46,10 +50,8 @@ class Invocation {
 
   static LibraryOptions library_options(auto& options) {
     LibraryOptions found{options.select, options.limit, options.max_rows};
-    if constexpr (requires { options.nulls_equal; }) {
-      found.nulls_equal = &options.nulls_equal;
-      found.keys_as_text = &options.keys_as_text;
-    }
+    if constexpr (requires { options.nulls_equal; }) found.nulls_equal = &options.nulls_equal;
+    if constexpr (requires { options.keys_as_text; }) found.keys_as_text = &options.keys_as_text;
     if constexpr (requires { options.suffix; }) found.suffix = &options.suffix;
     if constexpr (requires { options.normalize; }) found.normalize = &options.normalize;
     return found;
@@ -70,6 +72,8 @@ class Invocation {
   std::string stats_;
   bool quiet_ = false;
   bool writes_itself_ = false;
+  bool suggests_diagnosis_ = false;
+  std::string report_;
 };
 
 }  // namespace tenon::cli

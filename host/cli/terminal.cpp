@@ -9,6 +9,7 @@
 #include <cwchar>
 
 #include "host/base/descriptor.hpp"
+#include <sstream>
 
 namespace tenon::cli {
 namespace {
@@ -103,6 +104,13 @@ void print(std::string_view text) {
   detail::with_error_context("cannot write standard output", [&] {
     detail::check(detail::DescriptorWriter(STDOUT_FILENO).Write(text));
   });
+}
+
+std::string printable_lines(const std::string& text) {
+  std::string shown;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) shown += printable(line) + '\n';
+  return shown;
 }
 
 }  // namespace tenon::cli

@@ -9,6 +9,8 @@ namespace tenon::cli {
 
 /// Escapes control characters, direction overrides and bytes that are not UTF-8.
 std::string printable(std::string_view text);
+/// Likewise, but it keeps the ends of lines.
+std::string printable_lines(const std::string& text);
 
 /// The columns that printable text takes.
 std::size_t display_width(std::string_view text);

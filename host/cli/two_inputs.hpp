@@ -2,6 +2,8 @@
 
 #include "host/cli/arguments.hpp"
 #include "host/cli/invocation.hpp"
+#include "host/cli/flags.hpp"
+#include "host/cli/terminal.hpp"
 
 namespace tenon::cli {
 
@@ -12,11 +14,15 @@ struct TwoInputs : std::enable_shared_from_this<TwoInputs<Options>> {
   InputRequest left{"", "--left-read"};
   InputRequest right{"", "--right-read"};
   Options options;
+  std::string diagnosis_format;
 
-  TwoInputs(CLI::App& app, const std::string& name, const std::string& help, bool needs_key)
+  static constexpr bool can_diagnose = requires { diagnose(std::declval<Input>(), std::declval<Input>(), std::declval<Options>()); };
+
+  TwoInputs(CLI::App& app, const std::string& name, const std::string& help, bool needs_key,
+            const std::array<const char*, 2>& inputs = {"LEFT", "RIGHT"})
       : command(*app.add_subcommand(name, help)) {
-    command.add_option("LEFT", left.path, input_help)->required()->type_name("");
-    command.add_option("RIGHT", right.path, "Likewise")->required()->type_name("");
+    command.add_option(inputs[0], left.path, input_help)->required()->type_name("");
+    command.add_option(inputs[1], right.path, "Likewise")->required()->type_name("");
     add_names(command, "--on", options.on,
               "Key columns, comma-separated; a=b is the left's a and the right's b")
         ->required(needs_key)
@@ -49,6 +55,18 @@ struct TwoInputs : std::enable_shared_from_this<TwoInputs<Options>> {
         ->excludes(before, after);
   }
 
+  /// What join, asof, band and overlap share.
+  void add_pair_options() {
+    add_condition(command, options.condition, "price > bid");
+    if constexpr (requires { options.agg; }) {
+      command.add_option("--agg", options.agg, "Each left row once, with these over its partners: 'avg(bid) AS mid, count(*) AS n'")
+          ->check(has_text())->type_name("SQL");
+    }
+    command.add_option("--indicator", options.indicator, "Add a column that says left, right or both")->check(has_text())->type_name("NAME");
+    command.add_flag("--diagnose{text}", diagnosis_format, "In place of rows, report on the keys and the result's size; or --diagnose=json")
+        ->check(CLI::IsMember({"text", "json"}).description(""));
+  }
+
   /// After the common options, so that they follow those for reading.
   void add_own_reading() {
     for (InputRequest* input : {&left, &right}) {
@@ -69,24 +87,42 @@ struct TwoInputs : std::enable_shared_from_this<TwoInputs<Options>> {
       if (const std::optional<ColumnPair> time = options.time) pairs.push_back(*time);
     }
     left.compared = right.compared = std::vector<std::string>();
+    if constexpr (requires { options.left_span; }) {
+      left.compared = options.left_span;
+      right.compared = options.right_span;
+    }
     for (const ColumnPair& pair : pairs) {
       left.compared->push_back(pair.left);
       right.compared->push_back(pair.right);
-      if (left.path == right.path) left.compared->push_back(pair.right);  // it is opened once
     }
+    if (left.path == right.path)  // it is opened once
+      std::ranges::copy(*right.compared, std::back_inserter(*left.compared));
   }
 
   /// Adds the common options, and has `call(left, right, options, context)` make the rows.
   template <class Call>
   void finish(const std::string& example, const std::stop_token& stop, Call call) {
     command.footer("Example: tenon " + command.get_name() + " " + example);
+    if constexpr (can_diagnose) add_pair_options();
     const auto invocation = std::make_shared<Invocation>(command, options, stop);
+    if constexpr (can_diagnose) {
+      invocation->suggest_diagnosis();
+      command.get_option("--diagnose")->excludes("--explain", "--output", "--count");
+    }
     add_own_reading();
     command.callback([self = this->shared_from_this(), invocation, call] {
       self->find_compared_columns();
-      const auto rows = [&](const Context& context) {
+      const auto rows = [&](const Context& context) -> std::shared_ptr<Rows> {
         const Input left_input = invocation->inputs().open(self->left);
-        return call(left_input, invocation->inputs().open(self->right), self->options, context);
+        const Input right_input = invocation->inputs().open(self->right);
+        if constexpr (can_diagnose) {
+          if (!self->diagnosis_format.empty()) {
+            const Diagnosis found = diagnose(left_input, right_input, self->options, context);
+            invocation->report(self->diagnosis_format == "json" ? found.json(as_flag) : printable_lines(found.text(as_flag)));
+            return nullptr;
+          }
+        }
+        return call(left_input, right_input, self->options, context);
       };
       invocation->run(rows, !std::is_same_v<Options, UdjOptions>);
     });

@@ -41,9 +41,10 @@ bool is_time(const TypePtr& type) {
          family != Family::bytes && family != Family::nested;
 }
 
-kernels::TimeUnit unit_of(const TypePtr& left, const TypePtr& right) {
+kernels::TimeUnit unit_of(const arrow::DataTypeVector& types) {
   kernels::TimeUnit unit;
-  for (const TypePtr& type : {plain_type(left), plain_type(right)}) {
+  for (const TypePtr& given : types) {
+    const TypePtr type = plain_type(given);
     unit.floating |= arrow::is_floating(type->id());
     if (type->id() == arrow::Type::NA || arrow::is_numeric(type->id())) continue;
     const std::int64_t tick = nanoseconds_per_tick(*type);
@@ -52,8 +53,9 @@ kernels::TimeUnit unit_of(const TypePtr& left, const TypePtr& right) {
   return unit;
 }
 
-Times::Times(const ArrayPtr& column, kernels::TimeUnit unit, Allocator allocator) {
-  const ArrayPtr plain = plain_values(column, allocator);
+Times::Times(const ArrayPtr& column, kernels::TimeUnit unit, Allocator allocator)
+    : column_(plain_values(column, allocator)) {
+  const ArrayPtr& plain = column_;
   array_ = unit.floating ? ordered_words(plain, allocator)
                          : key_values(plain, plain->type(), Workers(allocator));
   words_ = {array_->data()->GetValues<std::int64_t>(1), static_cast<std::size_t>(array_->length())};
@@ -62,28 +64,64 @@ Times::Times(const ArrayPtr& column, kernels::TimeUnit unit, Allocator allocator
   if (unit.nanoseconds != 0) scale_ = nanoseconds_per_tick(*plain->type()) / unit.nanoseconds;
 }
 
-std::pair<kernels::Int128, kernels::Int128> Times::extremes(const Workers& workers) const {
-  constexpr kernels::Int128 far = kernels::Int128{1} << 120;
-  std::pair all(far, -far);
+kernels::TimeExtremes Times::extremes(const Workers& workers) const {
+  kernels::TimeExtremes all;
   std::mutex mutex;
   workers.for_ranges(size(), [&](std::size_t begin, std::size_t end) {
-    std::pair part(far, -far);
+    kernels::TimeExtremes part;
     for (std::size_t row = begin; row < end; ++row) {
-      if (valid(row))
-        part = {std::min(part.first, (*this)[row]), std::max(part.second, (*this)[row])};
+      if (valid(row)) part.add({(*this)[row], (*this)[row]});
     }
     const std::scoped_lock lock(mutex);
-    all = {std::min(all.first, part.first), std::max(all.second, part.second)};
+    all.add(part);
   });
-  return all.first <= all.second ? all : decltype(all){};
+  return all;
 }
 
-Points join_points(const Timeline& line, std::span<const std::uint64_t> keys, const Times& times,
-                   const Workers& workers) {
-  return make_points(line, times.size(), workers, [=]<class Point>(std::size_t row, Point) {
-    const std::uint64_t key = keys.empty() ? 0 : keys[row];
-    return key != no_code && times.valid(row) ? line.point<Point>(key, times[row])
-                                              : line.nowhere<Point>();
+Points join_points(const Timeline& line, std::span<const std::uint64_t> keys,
+                   std::span<const Times> times, const Workers& workers) {
+  const auto points = [&](std::size_t rows, auto time_of) {
+    return make_points(line, rows, workers, [=]<class Point>(std::size_t row, Point) {
+      const std::uint64_t key = keys.empty() ? 0 : keys[row];
+      const kernels::Time time = time_of(row);
+      return key != no_code && time.is_known() ? line.point<Point>(key, time.ticks)
+                                               : line.nowhere<Point>();
+    });
+  };
+  if (times.empty()) return points(keys.size(), [](std::size_t) { return kernels::Time{}; });
+  if (times.size() == 1) {
+    return points(times[0].size(), [own = times[0]](std::size_t row) {
+      return kernels::Time{own[row], !own.valid(row)};
+    });
+  }
+  return points(times[0].size(), [&](std::size_t row) {
+    return times[0].at(row).plus(times[1].at(row), line.match.floating);
+  });
+}
+
+Points join_spans(const Timeline& line, std::span<const std::uint64_t> keys,
+                  std::span<const Times> times, kernels::SpanKind kind, const Workers& workers,
+                  std::atomic<std::uint64_t>& reversed) {
+  return kernels::with_point_type(line, [&]<class Point>(Point) {
+    using Span = kernels::Span<Point>;
+    Points words(times[0].size() * sizeof(Span) / sizeof(std::uint64_t), workers.allocator());
+    workers.for_ranges(times[0].size(), [&](std::size_t begin, std::size_t end) {
+      auto* const spans = reinterpret_cast<Span*>(words.data());
+      // NOLINTBEGIN(performance-unnecessary-copy-initialization): stores cannot alias a copy
+      const Times starts = times.front();
+      const Times ends = times.back();
+      const Timeline own = line;
+      // NOLINTEND(performance-unnecessary-copy-initialization)
+      std::uint64_t count = 0;
+      for (std::size_t row = begin; row < end; ++row) {
+        const std::uint64_t key = keys.empty() ? 0 : keys[row];
+        count += ends_before_start(kind, starts.at(row), ends.at(row));
+        spans[row] = key == no_code ? Span{own.nowhere<Point>(), own.nowhere<Point>()}
+                                    : kernels::span_of<Point>(own, key, kind, starts.at(row), ends.at(row));
+      }
+      reversed += count;
+    });
+    return words;
   });
 }
 

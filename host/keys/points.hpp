@@ -1,9 +1,11 @@
 // Makes the points of a join on time (see kernels/portable/timeline.hpp) from Arrow columns.
 #pragma once
 
+#include <atomic>
 #include <optional>
 
 #include "host/keys/key_encoder.hpp"
+#include "kernels/portable/spans.hpp"
 #include "kernels/portable/time_options.hpp"
 
 namespace tenon::detail {
@@ -20,8 +22,8 @@ Error inexact_time();
 
 /// Whether values of the type can be put in order as times.
 bool is_time(const TypePtr& type);
-/// For two such types that are comparable.
-kernels::TimeUnit unit_of(const TypePtr& left, const TypePtr& right);
+/// For such types that are comparable.
+kernels::TimeUnit unit_of(const arrow::DataTypeVector& types);
 
 /// A column's times as exact integers in one unit, or as the ordered words of doubles.
 class Times {
@@ -38,10 +40,16 @@ class Times {
     return is_unsigned_ ? kernels::Int128{static_cast<std::uint64_t>(word)}
                         : kernels::Int128{word} * scale_;
   }
-  /// The least and the greatest valid time; both 0 if there is none.
-  std::pair<kernels::Int128, kernels::Int128> extremes(const Workers& workers) const;
+  kernels::Time at(std::size_t row) const {
+    if (valid(row)) return {(*this)[row]};
+    const bool is_null = column_->IsNull(static_cast<std::int64_t>(row));
+    return {(*this)[row], is_null, !is_null};
+  }
+  /// Of the valid times.
+  kernels::TimeExtremes extremes(const Workers& workers) const;
 
  private:
+  ArrayPtr column_;
   ArrayPtr array_;
   std::span<const std::int64_t> words_;
   const std::uint8_t* validity_;
@@ -49,7 +57,7 @@ class Times {
   std::int64_t scale_ = 1;
 };
 
-/// A point a row: one word each, or two if the timeline is wide.
+/// A point or a span a row. A point is one word, or two if the timeline is wide.
 using Points = Vector<std::uint64_t>;
 
 template <class Point>
@@ -71,8 +79,13 @@ Points make_points(const Timeline& line, std::size_t rows, const Workers& worker
   });
 }
 
-/// The points of a join. `keys` are dense codes, or empty where there is no key.
-Points join_points(const Timeline& line, std::span<const std::uint64_t> keys, const Times& times,
-                   const Workers& workers);
+/// The points of a join. `keys` are dense codes, or empty where there is no key. A row's time is the
+/// sum of its `times`, which are none, one, or one and an offset.
+Points join_points(const Timeline& line, std::span<const std::uint64_t> keys,
+                   std::span<const Times> times, const Workers& workers);
+/// Likewise, from one time or two. Adds the spans that end before they start to `reversed`.
+Points join_spans(const Timeline& line, std::span<const std::uint64_t> keys,
+                  std::span<const Times> times, kernels::SpanKind kind, const Workers& workers,
+                  std::atomic<std::uint64_t>& reversed);
 
 }  // namespace tenon::detail

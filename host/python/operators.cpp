@@ -1,15 +1,28 @@
 #include "host/python/operators.hpp"
 
+#include <arrow/table.h>
+
 namespace tenon::python {
 namespace {
 
 using Inputs = std::vector<Input>;
+
+/// The report and its JSON, as the names of two columns. Python reads those without pyarrow.
+std::shared_ptr<Rows> as_row(const Diagnosis& found) {
+  return scan(detail::unwrap(arrow::Table::MakeEmpty(arrow::schema(
+      {arrow::field(found.text(as_keyword), arrow::null()), arrow::field(found.json(as_keyword), arrow::null())}))));
+}
 
 template <class Options>
 Call calling(std::shared_ptr<Rows> (*function)(const Input&, const Input&, const Options&,
                                                const Context&),
              const Inputs& in, Options options, Settings& settings) {
   settings.read_common(options);
+  if constexpr (requires { options.indicator; }) {
+    bool diagnoses = false;
+    settings("diagnose", diagnoses);
+    if (diagnoses) return [=](const Context& context) { return as_row(diagnose(in.at(0), in.at(1), options, context)); };
+  }
   return [=](const Context& context) { return function(in.at(0), in.at(1), options, context); };
 }
 
@@ -29,7 +42,7 @@ Call join_call(const Inputs& in, Settings& settings) {
 Call asof_call(const Inputs& in, Settings& settings) {
   AsofOptions options;
   settings("time", options.time)("direction", options.direction)("tolerance", options.tolerance)(
-      "strict", options.strict);
+      "strict", options.strict)("k", options.k)("offsets", options.offsets);
   return calling(asof, in, options, settings);
 }
 
@@ -40,10 +53,37 @@ Call band_call(const Inputs& in, Settings& settings) {
   return calling(band, in, options, settings);
 }
 
-Call cross_group_call(const Inputs& in, Settings& settings) {
+Call overlap_call(const Inputs& in, Settings& settings) {
+  OverlapOptions options;
+  settings("left_span", options.left_span)("right_span", options.right_span)("closed", options.closed)("keep_order", options.keep_order);
+  return calling(overlap, in, options, settings);
+}
+
+Call diff_call(const Inputs& in, Settings& settings) { return calling(diff, in, DiffOptions{}, settings); }
+
+UdjFunction plugin_in(Settings& settings) {
+  std::filesystem::path plugin;
+  std::string function;
+  settings("plugin", plugin)("function", function);
+  return UdjFunction::load(plugin, function);
+}
+
+CrossGroupOptions cross_options(Settings& settings) {
   CrossGroupOptions options;
   settings("sort_by", options.sort_by)("pairs", options.pairs)("hint", options.hint);
-  return calling(cross_group, in, options, settings);
+  return options;
+}
+
+Call cross_plugin_call(const Inputs& in, Settings& settings) {
+  CrossGroupOptions options = cross_options(settings);
+  settings.read_common(options);
+  return [=, function = CrossFunction{plugin_in(settings)}](const Context& context) {
+    return cross_group(in.at(0), function, options, context);
+  };
+}
+
+Call cross_group_call(const Inputs& in, Settings& settings) {
+  return calling(cross_group, in, cross_options(settings), settings);
 }
 
 Call udj_call(const Inputs& in, const UdjFunction& function, Settings& settings) {
@@ -54,10 +94,7 @@ Call udj_call(const Inputs& in, const UdjFunction& function, Settings& settings)
 }
 
 Call plugin_call(const Inputs& in, Settings& settings) {
-  std::filesystem::path plugin;
-  std::string function;
-  settings("plugin", plugin)("function", function);
-  return udj_call(in, UdjFunction::load(plugin, function), settings);
+  return udj_call(in, plugin_in(settings), settings);
 }
 
 /// For a Python function: each key's groups side by side, with their sizes in every row. On one
@@ -100,7 +137,7 @@ template <auto Score>
 Call similarity_call(const Inputs& in, Settings& settings) {
   graph::SimilarityOptions options;
   settings("min_score", options.min_score)("max_score", options.max_score)(
-      "mirror", options.mirror)("top_k", options.top_k);
+      "mirror", options.mirror)("top_k", options.top_k)("exclude_edges", options.exclude_edges);
   return calling(Score, in, options, settings);
 }
 
@@ -147,7 +184,10 @@ Call call_for(const std::string& name, const std::vector<Input>& inputs, Setting
       {"join", join_call},
       {"asof", asof_call},
       {"band", band_call},
+      {"overlap", overlap_call},
+      {"diff", diff_call},
       {"cross_group", cross_group_call},
+      {"cross_plugin", cross_plugin_call},
       {"plugin", plugin_call},
       {"groups", groups_call},
       {"triangles", triangles_call},

@@ -22,6 +22,8 @@ namespace nb = nanobind;
 inline std::string as_keyword(const Message::Part& option) {
   static const std::map<std::string, std::string> irregular = {
       {"column_names", "columns="},
+      {"condition", "where="},
+      {"span", "span=, or both left_span= and right_span="},
       {"types", "types= in tenon.open"},
       {"decimal_mark", "decimal= in tenon.open"},
       {"nulls", "nulls= in tenon.open"},
@@ -61,10 +63,14 @@ class Settings {
   void read_common(Options& options) {
     (*this)("select", options.select)("limit", options.limit)("max_rows", options.max_rows);
     if constexpr (requires { options.on; })
-      (*this)("on", options.on)("nulls_equal", options.nulls_equal)("keys_as_text",
-                                                                    options.keys_as_text);
+      (*this)("on", options.on)("keys_as_text", options.keys_as_text);
+    if constexpr (requires { options.nulls_equal; }) (*this)("nulls_equal", options.nulls_equal);
+    if constexpr (requires { options.condition; }) (*this)("where", options.condition);
+    if constexpr (requires { options.agg; }) (*this)("agg", options.agg);
+    if constexpr (requires { options.indicator; }) (*this)("indicator", options.indicator);
+    if constexpr (requires { options.suffix; }) (*this)("suffix", options.suffix);
     if constexpr (requires { options.normalize; }) (*this)("normalize", options.normalize);
-    if constexpr (requires { options.how; }) (*this)("how", options.how)("suffix", options.suffix);
+    if constexpr (requires { options.how; }) (*this)("how", options.how);
     if constexpr (requires { options.source; })
       (*this)("source", options.source)("target", options.target);
   }
@@ -109,6 +115,10 @@ class Settings {
     } else {
       read(name, value, target.emplace());
     }
+  }
+  static void read(const char* name, nb::handle value, std::vector<Distance>& target) {
+    for (const std::string& one : nb::cast<std::vector<std::string>>(value))
+      target.push_back(detail::parse_distance(name, one));
   }
   static void read(const char* name, nb::handle value, Normalize& target) {
     for (const std::string& one : nb::cast<std::vector<std::string>>(value))

@@ -5,7 +5,7 @@
 
 namespace tenon {
 
-/// The options from `nulls_equal` on are those of `JoinOptions`.
+/// The options from `nulls_equal` to `indicator` are those of `JoinOptions`.
 struct AsofOptions {
   ColumnPair time = "";
   std::vector<ColumnPair> on = {};  ///< may be empty
@@ -22,6 +22,13 @@ struct AsofOptions {
   std::optional<std::uint64_t> limit = {};
   std::optional<std::uint64_t> max_rows = {};
   Normalize normalize = {};
+  /// A row gets the closest partner that passes.
+  std::string condition = {};
+  std::string indicator = {};
+  /// Gives each left row its k closest, with a last column `rank` from 1.
+  std::optional<std::uint32_t> k = {};
+  /// Gives each left row once for each, matched at its time plus that, with a column `offset`.
+  std::vector<Distance> offsets = {};
 };
 
 /// Gives each left row, in order, at most one right row with its key: the closest in time.

@@ -23,6 +23,9 @@ struct BandOptions {
   std::optional<std::uint64_t> max_rows = {};
   udf::Where where = {};
   Normalize normalize = {};
+  std::string condition = {};
+  std::string agg = {};
+  std::string indicator = {};
 };
 
 /// Joins rows with equal keys where `left - before <= right <= left + after`. Neither input need be

@@ -43,6 +43,8 @@ struct Context {
   /// Which GPU, as an index into `devices().gpus`. By default it is that of the inputs, or else
   /// the CUDA device that is current on the thread that first reads the result.
   std::optional<int> gpu = {};
+  /// Called at the end of a join whose inputs both have rows, if none of them matched.
+  std::function<void()> on_no_match = {};
 };
 
 struct Gpu {

@@ -18,6 +18,8 @@ struct CrossGroupOptions {
   std::optional<std::uint64_t> limit = {};
   std::optional<std::uint64_t> max_rows = {};
   Normalize normalize = {};
+  /// Over the result's columns, or for a function those that there would be without it.
+  std::string condition = {};
 };
 
 namespace udf {

@@ -51,6 +51,8 @@ struct SimilarityOptions {
   std::vector<Selection> select = {};
   std::optional<std::uint64_t> limit = {};
   std::optional<std::uint64_t> max_rows = {};
+  /// Leaves out pairs that are neighbours, before `top_k`.
+  bool exclude_edges = false;
 };
 
 /// `a, b, shared, total, score` for each a < b with a common neighbour. `total` is the union's

@@ -39,6 +39,13 @@ struct JoinOptions {
   /// Accepts or rejects each pair with equal keys. A row whose pairs all fail has no partner.
   udf::Where where = {};
   Normalize normalize = {};
+  /// As `where`, in SQL, over the columns of the inner join: `"price > bid * 1.01"`.
+  std::string condition = {};
+  /// A SQL select list over those columns: `"avg(bid) AS mid, count(*) AS n"`. The result then has
+  /// each left row once, in order, with these over its partners.
+  std::string agg = {};
+  /// The name of a column to add, which says `left`, `right` or `both`.
+  std::string indicator = {};
 };
 
 /// Joins two inputs on equal keys.

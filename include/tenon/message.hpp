@@ -70,6 +70,7 @@ class Message {
  private:
   static std::string in_cpp(const Part& option) {
     if (option.text == "window") return "`before` and `after`";  // C++ has no shorthand for both
+    if (option.text == "span") return "`left_span` and `right_span`";
     std::string text = "`" + option.text;
     return text.append(option.value.empty() ? "" : " = ").append(option.value).append("`");
   }

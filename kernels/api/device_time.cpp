@@ -33,10 +33,14 @@ cuda::Matches join_on_time(const cuda::Timed& left, const cuda::Timed& right,
   const cuda::Timed& build = join.build_left ? left : right;
   const cuda::Timed& probe = join.build_left ? right : left;
 
-  const PointEncoder encoder(keys_of(build), false, {key_column(build.times)}, match, join.queue);
+  const auto times_of = [](const cuda::Timed& side) {
+    const KeyColumn times = key_column(side.times);
+    return TimeColumns{times.size(), 1, {times}};
+  };
+  const PointEncoder encoder(keys_of(build), false, times_of(build), match, join.queue);
   return with_point_type(encoder.line(), [&]<class Point>(Point) {
     const auto points = [&](const cuda::Timed& side) {
-      return encoder.encode<Point>(keys_of(side), {key_column(side.times)}, join.queue);
+      return encoder.encode<Point>(keys_of(side), times_of(side), join.queue);
     };
     return join.run(TimeRule<Point>(encoder.line()), points(build), points(probe));
   });

@@ -1,6 +1,7 @@
 #include "kernels/column/points.hpp"
 
 #include "kernels/column/key_reader.cuh"
+#include "kernels/portable/spans.hpp"
 #include "kernels/runtime/for_each.cuh"
 
 namespace tenon::kernels {
@@ -8,27 +9,63 @@ namespace {
 
 constexpr const char* sorting = "sorting groups";
 
-template <class Point>
-struct PointOf {
+constexpr const char* encoding = "encoding times";
+
+struct KeyedTimes {
   const Row* keys;  ///< null where there are none
   std::uint64_t domain;
-  TimeColumn times;
+  TimeColumns times;
   Timeline line;
 
-  __device__ Point operator()(Row row) const {
-    const Row key = keys ? keys[row] : 0;
-    const KeyWord time = read_word(times.words, row);
-    const bool is_nan = line.match.floating && time.word == nan_word;
-    if (key >= domain || time.state != KeyState::value || is_nan) return line.nowhere<Point>();
-    return line.point<Point>(key, times.time_of(time.word));
+  __device__ Row key(Row row) const { return keys ? keys[row] : 0; }
+  __device__ Time time(const TimeColumn& column, Row row) const {
+    const KeyWord read = read_word(column.words, row);
+    return {column.time_of(read.word), read.state != KeyState::value,
+            line.match.floating && read.word == nan_word};
   }
 };
 
-Timeline timeline_of(const TimeColumn& times, const TimeMatch& match, std::uint64_t key_domain,
+template <class Point>
+struct PointOf : KeyedTimes {
+  __device__ Point operator()(Row row) const {
+    Time own = times.count > 0 ? time(times.first, row) : Time{};
+    if (times.count > 1) own = own.plus(time(times.second, row), line.match.floating);
+    if (key(row) >= domain || !own.is_known()) return line.nowhere<Point>();
+    return line.point<Point>(key(row), own.ticks);
+  }
+};
+
+template <class Point>
+struct SpanOf : KeyedTimes {
+  SpanKind kind;
+  Row* reversed;
+
+  __device__ Span<Point> operator()(Row row) const {
+    const Time start = time(times.first, row);
+    const Time end = times.count > 1 ? time(times.second, row) : start;
+    if (ends_before_start(kind, start, end)) atomicAdd(reversed, 1);
+    if (key(row) >= domain) return {line.nowhere<Point>(), line.nowhere<Point>()};
+    return span_of<Point>(line, key(row), kind, start, end);
+  }
+};
+
+template <class Item, class Value>
+DeviceArray<std::uint64_t> words_of(Row rows, const Value& value, Queue queue) {
+  DeviceArray<std::uint64_t> words(rows * (sizeof(Item) / sizeof(std::uint64_t)), queue);
+  for_each(encoding, rows, StoreValue<Item, Value>{value, reinterpret_cast<Item*>(words.data())},
+           queue);
+  return words;
+}
+
+Timeline timeline_of(const TimeColumns& times, const TimeMatch& match, std::uint64_t key_domain,
                      Queue queue) {
-  const Extremes words = match.floating ? Extremes{} : find_extremes(times.words, queue);
-  if (words.empty()) return {match, key_domain, 0, 0};
-  return {match, key_domain, times.time_of(words.least), times.time_of(words.most)};
+  TimeExtremes all;
+  for (int i = 0; i < times.count && !match.floating; ++i) {
+    const TimeColumn& column = i == 0 ? times.first : times.second;
+    if (const Extremes words = find_extremes(column.words, queue); !words.empty())
+      all.add({column.time_of(words.least), column.time_of(words.most)});
+  }
+  return {match, key_domain, all};
 }
 
 /// The value at each place of `order`, as its distance above the least.
@@ -47,16 +84,30 @@ struct RankAt {
 }  // namespace
 
 PointEncoder::PointEncoder(std::span<const KeyColumn> keys, bool nulls_equal,
-                           const TimeColumn& times, const TimeMatch& match, Queue queue)
+const TimeColumns& times, const TimeMatch& match, Queue queue)
     : keys_(keys, nulls_equal, true, queue),
       line_(timeline_of(times, match, keys_.domain(), queue)) {}
 
 template <class Point>
-DeviceArray<Point> PointEncoder::encode(std::span<const KeyColumn> keys, const TimeColumn& times,
-                                        Queue queue) const {
+DeviceArray<Point> PointEncoder::encode(std::span<const KeyColumn> keys, const TimeColumns& times, Queue queue) const {
   const DeviceArray<Row> codes = keys_.encode<Row>(keys, queue);
-  return tabulate<Point>("encoding times", times.words.size(),
-                         PointOf<Point>{codes.data(), keys_.domain(), times, line_}, queue);
+  return tabulate<Point>(encoding, times.rows,
+                         PointOf<Point>{{codes.data(), keys_.domain(), times, line_}}, queue);
+}
+
+PointEncoder::Words PointEncoder::encode_words(std::span<const KeyColumn> keys,
+                                               const TimeColumns& times, SpanKind kind,
+                                               Queue queue) const {
+  const DeviceArray<Row> codes = keys_.encode<Row>(keys, queue);
+  const KeyedTimes rows{codes.data(), keys_.domain(), times, line_};
+  DeviceArray<Row> reversed(1, queue);
+  reversed.fill_bytes(0);
+  DeviceArray<std::uint64_t> words = with_point_type(line_, [&]<class Point>(Point) {
+    if (line_.match.pick != Pick::overlap)
+      return words_of<Point>(times.rows, PointOf<Point>{rows}, queue);
+    return words_of<Span<Point>>(times.rows, SpanOf<Point>{rows, kind, reversed.data()}, queue);
+  });
+  return {std::move(words), read_back(reversed.data(), queue)};
 }
 
 // One stable sort a column, from the last.
@@ -83,8 +134,8 @@ Sorted<Code> sort_groups(DeviceArray<Code> codes, Code domain, std::span<const K
 }
 
 template DeviceArray<std::uint64_t> PointEncoder::encode(std::span<const KeyColumn>,
-                                                         const TimeColumn&, Queue) const;
-template DeviceArray<Wide> PointEncoder::encode(std::span<const KeyColumn>, const TimeColumn&,
+                                                         const TimeColumns&, Queue) const;
+template DeviceArray<Wide> PointEncoder::encode(std::span<const KeyColumn>, const TimeColumns&,
                                                 Queue) const;
 template Sorted<std::uint32_t> sort_groups(DeviceArray<std::uint32_t>, std::uint32_t,
                                            std::span<const KeyColumn>, Queue);

@@ -17,20 +17,38 @@ struct TimeColumn {
   }
 };
 
+/// A side's times. With none, every row has the same time.
+struct TimeColumns {
+  Row rows;
+  int count = 0;
+  TimeColumn first = {};
+  /// The end of a span, or else an offset to add.
+  TimeColumn second = {};
+};
+
 /// Makes the points of a join on time. The build side alone sets the encoding, and its key columns
 /// must outlive the encoder.
 class PointEncoder {
  public:
   /// `keys` may be empty. Waits for the queue.
-  PointEncoder(std::span<const KeyColumn> keys, bool nulls_equal, const TimeColumn& times,
+  PointEncoder(std::span<const KeyColumn> keys, bool nulls_equal, const TimeColumns& times,
                const TimeMatch& match, Queue queue);
 
   const KeyEncoder& keys() const { return keys_; }
   const Timeline& line() const { return line_; }
   /// Only queues work.
   template <class Point>
-  DeviceArray<Point> encode(std::span<const KeyColumn> keys, const TimeColumn& times,
+  DeviceArray<Point> encode(std::span<const KeyColumn> keys, const TimeColumns& times,
                             Queue queue) const;
+
+  /// For a `PartnerIndex`: a point for each row, or a span.
+  struct Words {
+    DeviceArray<std::uint64_t> words;
+    Row reversed = 0;  ///< spans that end before they start
+  };
+  /// Waits for the queue.
+  Words encode_words(std::span<const KeyColumn> keys, const TimeColumns& times, SpanKind kind,
+                     Queue queue) const;
 
  private:
   KeyEncoder keys_;

@@ -122,15 +122,22 @@ Merger<Point>::Merger(DeviceArray<Point> points, const TimeRule<Point>& rule, Qu
 template <class Point>
 Matched Merger<Point>::match(DeviceArray<Point> points, Matching matching, Gatherer /*gatherer*/,
                              Row* reach, Queue queue) const {
+  const Found found = find(std::move(points), matching, reach, queue);
+  return {scan_ranges(found.ranges.span(), found.rows.data(), queue)};
+}
+
+template <class Point>
+typename Merger<Point>::Found Merger<Point>::find(DeviceArray<Point> points, Matching matching,
+                                                  Row* reach, Queue queue) const {
   using Rule = TimeRule<Point>;
   const std::size_t size = points.size();
-  if (size == 0) return {Runs::none(queue)};
+  if (size == 0) return {};
   std::optional<SlotSort<Point>> by_slots = sort_by_slots<Point>(rule_, points.span(), queue);
-  const Sorted<Point> probe = by_slots ? std::move(by_slots->sorted)
+  Sorted<Point> probe = by_slots ? std::move(by_slots->sorted)
                                        : sort_bits(std::exchange(points, {}), 0, rule_.bits, queue);
   points = {};
   const SortOutcome* const outcome = by_slots ? by_slots->outcome.data() : nullptr;
-  const DeviceArray<Range> ranges(size, queue);
+  DeviceArray<Range> ranges(size, queue);
   const Destination out{ranges.data(), matching.in_order ? probe.rows.data() : nullptr, reach,
                         matching.emit};
 
@@ -150,7 +157,7 @@ Matched Merger<Point>::match(DeviceArray<Point> points, Matching matching, Gathe
     check(cudaGetLastError(), "searching for keys");
     by_slots.reset();
   }
-  return {scan_ranges(ranges.span(), matching.in_order ? nullptr : probe.rows.data(), queue)};
+  return {std::move(ranges), matching.in_order ? DeviceArray<Row>() : std::move(probe.rows)};
 }
 
 template class Merger<std::uint64_t>;

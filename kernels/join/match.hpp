@@ -17,6 +17,13 @@ class Merger {
   Matched match(DeviceArray<Point> points, Matching matching, Gatherer gatherer, Row* reach,
                 Queue queue) const;
 
+  /// Each point's range as `record_match` gives it, and unless they are in order, whose each is.
+  struct Found {
+    DeviceArray<Range> ranges;
+    DeviceArray<Row> rows;
+  };
+  Found find(DeviceArray<Point> points, Matching matching, Row* reach, Queue queue) const;
+
   DeviceArray<Row> order;  ///< each build position's row
 
  private:

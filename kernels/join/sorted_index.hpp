@@ -56,6 +56,7 @@ class SortedIndex {
     return marked_rows(reach_.span(), build_order(), matched, queue);
   }
 
+  const auto& finder() const { return finder_; }
   /// For `expand_runs`.
   const Row* build_order() const { return finder_.order.data(); }
   DeviceArray<Row> release_build_order() && { return std::move(finder_.order); }

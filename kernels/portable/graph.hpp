@@ -72,6 +72,7 @@ struct SimilarityRule {
   double most = 0;
   /// With 0, each pair comes once, as a < b. Otherwise every `a` gets its best `b` on either side.
   Row best = 0;
+  bool excludes_edges = false;
 
   TENON_HOST_DEVICE static std::uint64_t union_size(Similar pair, Lists lists) {
     return std::uint64_t{lists.degree(pair.a)} + lists.degree(pair.b) - pair.sum;
@@ -83,7 +84,7 @@ struct SimilarityRule {
   }
   TENON_HOST_DEVICE bool admits(Similar pair, Lists lists) const {
     const double value = score(pair, lists);
-    return pair.a != pair.b && least <= value && value <= most;
+    return pair.a != pair.b && least <= value && value <= most && !(excludes_edges && lists.leads(pair.a, pair.b));
   }
 };
 

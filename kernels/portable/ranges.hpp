@@ -35,6 +35,11 @@ TENON_HOST_DEVICE constexpr Row emitted(Emit emit, Row partners) {
   }
 }
 
+/// 0 for a pair with both its rows, 1 with only a probe row, and 2 with only a build row.
+TENON_HOST_DEVICE constexpr Row padded_side(Row probe_row, Row build_row) {
+  return probe_row == no_row ? 2 : build_row == no_row ? 1 : 0;
+}
+
 /// The build rows that follow, alone, once every probe row has been seen.
 enum class LastPass : std::uint8_t { none, matched, unmatched };
 

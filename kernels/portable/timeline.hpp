@@ -14,7 +14,12 @@ namespace tenon::kernels {
 __extension__ using Int128 = __int128;
 __extension__ using Wide = unsigned __int128;
 
-enum class Pick : std::uint8_t { all, backward, forward, nearest };
+enum class Pick : std::uint8_t { all, backward, forward, nearest, overlap };
+
+/// How a side's one or two times make a span. A null start or end is unbounded. But a `hull` is for
+/// SQL's inequalities: it runs from the lesser time to the greater, and unless it is open, a null
+/// leaves it empty.
+enum class SpanKind : std::uint8_t { point, half_open, closed, hull, open_hull };
 
 /// Which build times match a probe time: those from `before` below it to `after` above it, all of
 /// them or one. An as-of join with no tolerance is not `bounded`.
@@ -27,6 +32,13 @@ struct TimeMatch {
   Int128 after = 0;
   double real_before = 0;
   double real_after = 0;
+  /// Of an as-of join that ranks its partners: how many a row gets.
+  Row closest = 0;
+  SpanKind build_spans = SpanKind::point;
+  SpanKind probe_spans = SpanKind::point;
+
+  /// Otherwise a row's partners are one range of the sorted points.
+  bool lists_partners() const { return pick == Pick::overlap || closest > 0; }
 };
 
 /// Doubles as words in the same order. The words at both ends are NaNs, and so are never used.
@@ -44,11 +56,37 @@ TENON_HOST_DEVICE inline double ordered_value(std::uint64_t word) {
   return value;
 }
 
+/// A row's time: an integer, or a float's `ordered_word`. A NaN's is above every number's.
+struct Time {
+  Int128 ticks = 0;
+  bool is_null = false;
+  bool is_nan = false;
+
+  TENON_HOST_DEVICE bool is_known() const { return !is_null && !is_nan; }
+  /// The offset is finite.
+  TENON_HOST_DEVICE Time plus(Time offset, bool floating) const {
+    if (!floating) return {ticks + offset.ticks, is_null};
+    return {ordered_word(ordered_value(ticks) + ordered_value(offset.ticks)), is_null, is_nan};
+  }
+};
+
 constexpr int bits_of(Wide value) {
   const auto high = static_cast<std::uint64_t>(value >> 64);
   return static_cast<int>(high ? 64 + std::bit_width(high)
                                : std::bit_width(static_cast<std::uint64_t>(value)));
 }
+
+/// The least and the greatest of some times. There may be none.
+struct TimeExtremes {
+  Int128 least = Int128{1} << 120;
+  Int128 most = -least;
+
+  bool empty() const { return most < least; }
+  void add(TimeExtremes other) {
+    least = lesser(least, other.least);
+    most = -lesser(-most, -other.most);
+  }
+};
 
 /// How keys and times become points. The build side alone sets it.
 struct Timeline {
@@ -69,6 +107,10 @@ struct Timeline {
     highest = most + reach;
     time_bits = bits_of(highest - lowest + 1);
   }
+
+  Timeline(TimeMatch time_match, std::uint64_t key_domain, TimeExtremes times)
+      : Timeline(time_match, key_domain, times.empty() ? 0 : times.least,
+                 times.empty() ? 0 : times.most) {}
 
   int bits() const { return time_bits + bits_of(keys - 1); }
   bool wide() const { return bits() > 64; }
@@ -120,17 +162,25 @@ class TimeRule {
 
     const Row earlier = (match_.strict ? lower : upper) - 1;
     const Row later = match_.strict ? upper : lower;
-    const auto usable = [&](Row place) {
-      return place < size && (points[place] ^ probe) <= mask_ && points[place] != nowhere_ &&
-             within_tolerance(points[place], probe);
-    };
+    const auto usable = [&](Row place) { return place < size && reaches(probe, points[place]); };
     const bool back = match_.pick != Pick::forward && usable(earlier);
     const bool forth = match_.pick != Pick::backward && usable(later);
     if (back && !(forth && closer(points[later], points[earlier], probe))) return {earlier, 1};
     return {later, forth ? 1U : 0U};
   }
 
-  Point nowhere() const { return nowhere_; }
+  /// Whether a build point has the probe's key, and is within the tolerance.
+  TENON_HOST_DEVICE bool reaches(Point probe, Point point) const {
+    return (point ^ probe) <= mask_ && point != nowhere_ && within_tolerance(point, probe);
+  }
+
+  TENON_HOST_DEVICE bool closer(Point a, Point b, Point to) const {
+    return match_.floating ? real_gap(a, to) < real_gap(b, to) : gap(a, to) < gap(b, to);
+  }
+
+  TENON_HOST_DEVICE Point nowhere() const { return nowhere_; }
+  TENON_HOST_DEVICE Pick pick() const { return match_.pick; }
+  TENON_HOST_DEVICE bool is_strict() const { return match_.strict; }
 
   int bits;
   int time_bits;
@@ -158,10 +208,6 @@ class TimeRule {
     if (!match_.bounded) return true;
     return match_.floating ? real_gap(a, b) <= match_.real_after
                            : gap(a, b) <= static_cast<Point>(match_.after);
-  }
-
-  TENON_HOST_DEVICE bool closer(Point a, Point b, Point to) const {
-    return match_.floating ? real_gap(a, to) < real_gap(b, to) : gap(a, to) < gap(b, to);
   }
 
   TimeMatch match_;

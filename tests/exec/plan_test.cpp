@@ -2,7 +2,7 @@
 #include "host/exec/plan/scan.hpp"
 #include "host/ops/aggregate/aggregate.hpp"
 #include "host/ops/cross_group/cross_group.hpp"
-#include "host/ops/join/api.hpp"
+#include "host/api/joins.hpp"
 #include "host/ops/sort/sort.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/reference.hpp"

@@ -1,8 +1,8 @@
 // Every operator, with limits so small that it goes in partitions, in blocks and through files,
 // gives the rows that it gives in memory. The other suites hold those to the references.
-#include "host/ops/cross_group/cross_group.hpp"
+#include "host/api/joins.hpp"
 #include "host/ops/graph/api.hpp"
-#include "host/ops/join/api.hpp"
+#include "host/api/joins.hpp"
 #include "host/ops/udj/udj.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/tables.hpp"

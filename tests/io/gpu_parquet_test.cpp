@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "host/io/files/write.hpp"
-#include "host/ops/join/api.hpp"
+#include "host/api/joins.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/tables.hpp"
 

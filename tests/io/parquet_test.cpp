@@ -9,7 +9,7 @@
 
 #include "host/exec/plan/result.hpp"
 #include "host/io/common/snappy.hpp"
-#include "host/ops/join/api.hpp"
+#include "host/api/joins.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/tables.hpp"
 

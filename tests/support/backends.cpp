@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "host/exec/plan/device_rows.hpp"
-#include "host/ops/join/api.hpp"
+#include "host/api/joins.hpp"
 
 namespace tenon::test {
 

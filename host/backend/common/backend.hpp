@@ -25,11 +25,15 @@ struct Pairs {
   Vector<Row> build;  ///< `no_row` pads
   /// The probe rows are consecutive, so their columns need no copy.
   bool consecutive = false;
+  /// Of the k closest: each pair's place among its probe row's, from 0. `no_row` pads.
+  Vector<Row> ranks = {};
 
   std::size_t size() const { return std::max(probe.size(), build.size()); }
   Pairs slice(std::size_t first, std::size_t count) const {
-    return {probe.empty() ? probe : probe.slice(first, count),
-            build.empty() ? build : build.slice(first, count), consecutive};
+    const auto part = [=](const Vector<Row>& rows) {
+      return rows.empty() ? rows : rows.slice(first, count);
+    };
+    return {part(probe), part(build), consecutive, part(ranks)};
   }
 };
 
@@ -71,6 +75,30 @@ class Index {
   virtual Vector<Row> last_pass() = 0;
 };
 
+/// Of points. It also gives each row's partners as they stand in the sorted rows.
+class BandIndex : public Index {
+ public:
+  /// The build rows by key and time. Those that can match nothing are last, or left out.
+  virtual Vector<Row> order() = 0;
+  /// Thread-safe.
+  virtual Vector<Range> ranges(std::span<const std::uint64_t> points) = 0;
+};
+
+/// For a timeline whose match `lists_partners`. Its pairs are in probe order.
+class PartnerIndex : public Index {
+ public:
+  explicit PartnerIndex(const Timeline& line) : closest_(line.match.closest) {}
+
+  std::unique_ptr<Ranges> probe(std::span<const std::uint64_t> points) final {
+    return probe_for(points, closest_);
+  }
+  /// With another number of the closest.
+  virtual std::unique_ptr<Ranges> probe_for(std::span<const std::uint64_t> points, Row closest) = 0;
+
+ private:
+  Row closest_;
+};
+
 /// The rows of a last pass, from a flag for each build row.
 template <class Flags>
 Vector<Row> last_pass_rows(const Flags& matched, LastPass pass) {
@@ -97,14 +125,16 @@ class Backend {
   virtual ~Backend() = default;
   virtual std::string name() const = 0;
   /// How it joins, for a plan.
-  virtual std::string method(bool timed) const = 0;
+  virtual std::string method(const std::optional<kernels::TimeOptions>& time) const = 0;
   /// See `Index::swept_rows`.
   virtual BatchSizing batch_sizing(std::int64_t swept_rows) const = 0;
   /// That it can index, or sort, at once. The number falls when the device's memory becomes known.
   virtual std::int64_t most_rows() const = 0;
   virtual std::unique_ptr<Index> build(const Codes& codes, Matching matching,
                                        const Workers& workers) = 0;
-  virtual std::unique_ptr<Index> build_timed(const Points& points, const Timeline& line,
+  virtual std::unique_ptr<BandIndex> build_timed(const Points& points, const Timeline& line,
+                                             Matching matching, const Workers& workers) = 0;
+  virtual std::unique_ptr<PartnerIndex> build_listed(const Points& points, const Timeline& line,
                                              Matching matching, const Workers& workers) = 0;
   /// The rows in the stable order of their points, none of which is `nowhere`.
   virtual Order order(const Points& points, const Timeline& line, const Workers& workers) = 0;

@@ -31,6 +31,7 @@ Vector<Row> rows_on_host(const ArrayPtr& rows);
 struct PairMaps {
   RowMap probe;
   RowMap build;
+  RowMap ranks = {};
 };
 
 class DeviceRanges {
@@ -41,6 +42,7 @@ class DeviceRanges {
   virtual PairMaps expand(std::uint64_t first, std::size_t count) const = 0;
 
   Row unmatched = 0;  ///< probe rows
+  Row reversed = 0;   ///< probe spans that end before they start
 };
 
 using DeviceRangesPtr = std::shared_ptr<const DeviceRanges>;
@@ -62,7 +64,7 @@ class ListedPairs final : public DeviceRanges {
 /// What rows are matched on. The arrays are on the device.
 struct MatchColumns {
   arrow::ArrayVector keys;
-  ArrayPtr time = nullptr;
+  arrow::ArrayVector times = {};  ///< as for `join_points` and `join_spans`
 };
 
 class TableIndex {
@@ -73,6 +75,21 @@ class TableIndex {
   /// As for `Index`.
   virtual RowMap last_pass() const = 0;
   virtual std::int64_t swept_rows() const = 0;
+
+  Row reversed = 0;  ///< build spans that end before they start
+};
+
+/// A build side, sorted by key and time, with a summary for each of some measures.
+class TableSummaries {
+ public:
+  virtual ~TableSummaries() = default;
+
+  struct Measured {
+    arrow::ArrayVector columns;  ///< on the device
+    Row unmatched = 0;
+  };
+  /// The measures of each row's partners. Thread-safe.
+  virtual Measured over(const MatchColumns& rows) const = 0;
 };
 
 /// Two sides, each in the order of its groups.
@@ -126,6 +143,12 @@ class TableBackend {
   virtual std::unique_ptr<TableIndex> index(const MatchColumns& build, bool nulls_equal,
                                             const std::optional<TimeCondition>& time,
                                             Matching matching) const = 0;
+  /// For a band, or with no times for equal keys. Null if a value does not fit 64 bits.
+  virtual std::unique_ptr<TableSummaries> summarise(
+      const MatchColumns& build, bool nulls_equal, const TimeCondition& band,
+      const std::vector<DeviceMeasure>& measures) const = 0;
+  /// See `kernels::padded_side`.
+  virtual RowMap padded_sides(const PairMaps& pairs) const = 0;
   /// The pairs within groups of equal keys. `sort_by` has times, numbers or booleans.
   virtual DeviceRangesPtr cross(const arrow::ArrayVector& keys, bool nulls_equal,
                                 const arrow::ArrayVector& sort_by, Pairing pairing,

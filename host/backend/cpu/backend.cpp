@@ -108,8 +108,8 @@ class CpuBackend final : public Backend {
   explicit CpuBackend(const Limits& limits) : limits_(limits) {}
 
   std::string name() const override { return "cpu"; }
-  std::string method(bool timed) const override {
-    return timed ? "radix sort, search from a directory"
+  std::string method(const std::optional<kernels::TimeOptions>& time) const override {
+    return time ? "radix sort, search from a directory"
                  : "direct addressing for dense keys, else hashing";
   }
 
@@ -130,7 +130,11 @@ class CpuBackend final : public Backend {
     return std::make_unique<CpuIndex<HashTable>>(HashTable(bits), bits, codes, matching, workers);
   }
 
-  std::unique_ptr<Index> build_timed(const Points& points, const Timeline& line, Matching matching,
+  std::unique_ptr<PartnerIndex> build_listed(const Points& points, const Timeline& line, Matching matching, const Workers& workers) override {
+    return cpu_partner_index(points, line, matching, limits_, workers);
+  }
+
+  std::unique_ptr<BandIndex> build_timed(const Points& points, const Timeline& line, Matching matching,
                                      const Workers& workers) override {
     return cpu_time_index(points, line, matching, limits_, workers);
   }

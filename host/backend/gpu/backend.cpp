@@ -20,8 +20,10 @@ class GpuBackend final : public Backend {
     const kernels::DeviceResources& gpu = device_.started();
     return (gpu.device() ? "gpu " + std::to_string(gpu.device()) : "gpu") + ": " + gpu.name();
   }
-  std::string method(bool timed) const override {
-    return timed ? "sort by partition, merge path, load-balanced expansion"
+  std::string method(const std::optional<kernels::TimeOptions>& time) const override {
+    if (time && (time->pick == kernels::Pick::overlap || time->closest > 0))
+      return "radix sort, binary search, a thread for each pair";
+    return time ? "sort by partition, merge path, load-balanced expansion"
                  : "sort by partition, directory lookup, load-balanced expansion of repeated keys";
   }
 
@@ -48,7 +50,11 @@ class GpuBackend final : public Backend {
     return gpu_index(codes, matching, batch_sizing(0).pairs, device_, workers);
   }
 
-  std::unique_ptr<Index> build_timed(const Points& points, const Timeline& line, Matching matching,
+  std::unique_ptr<PartnerIndex> build_listed(const Points& points, const Timeline& line, Matching matching, const Workers& workers) override {
+    return gpu_partner_index(points, line, matching, device_, workers);
+  }
+
+  std::unique_ptr<BandIndex> build_timed(const Points& points, const Timeline& line, Matching matching,
                                      const Workers& workers) override {
     return gpu_time_index(points, line, matching, batch_sizing(0).pairs, device_, workers);
   }

@@ -78,8 +78,8 @@ class GpuRanges final : public Ranges {
   Pairs head_;
 };
 
-template <class Rule>
-class GpuIndex final : public Index {
+template <class Rule, class Interface = Index>
+class GpuIndex : public Interface {
  public:
   GpuIndex(std::span<const std::uint64_t> words, const Rule& rule, Matching matching,
            std::size_t window, const GpuDevice& device, const GpuStream& stream,
@@ -111,7 +111,7 @@ class GpuIndex final : public Index {
     return stream.download(list.rows.span().first(list.count));
   }
 
- private:
+ protected:
   using Code = typename Rule::Code;
   static constexpr std::size_t row_words = sizeof(Code) > sizeof(std::uint64_t) ? 2 : 1;
 
@@ -168,6 +168,23 @@ class GpuIndex final : public Index {
   std::atomic<double> pairs_per_row_ = 1;
 };
 
+template <class Point>
+class GpuTimeIndex final : public GpuIndex<kernels::TimeRule<Point>, BandIndex> {
+ public:
+  using GpuIndex<kernels::TimeRule<Point>, BandIndex>::GpuIndex;
+
+  Vector<Row> order() override {
+    return this->device_.stream().download(this->index_.finder().order.span());
+  }
+
+  Vector<Range> ranges(std::span<const std::uint64_t> points) override {
+    const GpuStream stream = this->device_.stream();
+    const auto found = this->index_.finder().find(this->upload(points, stream, {}),
+                                                  {.in_order = true}, nullptr, stream.queue());
+    return stream.download(found.ranges.span());
+  }
+};
+
 }  // namespace
 
 std::unique_ptr<Index> gpu_index(const Codes& codes, Matching matching, std::size_t window,
@@ -179,12 +196,12 @@ std::unique_ptr<Index> gpu_index(const Codes& codes, Matching matching, std::siz
   });
 }
 
-std::unique_ptr<Index> gpu_time_index(const Points& points, const Timeline& line, Matching matching,
+std::unique_ptr<BandIndex> gpu_time_index(const Points& points, const Timeline& line, Matching matching,
                                       std::size_t window, const GpuDevice& device,
                                       const Workers& workers) {
-  return with_point_type(line, [&]<class Point>(Point) -> std::unique_ptr<Index> {
+  return with_point_type(line, [&]<class Point>(Point) -> std::unique_ptr<BandIndex> {
     const kernels::TimeRule<Point> rule(line);
-    return std::make_unique<GpuIndex<kernels::TimeRule<Point>>>(points, rule, matching, window,
+    return std::make_unique<GpuTimeIndex<Point>>(points, rule, matching, window,
                                                                 device, device.stream(), workers);
   });
 }

@@ -6,9 +6,11 @@
 #include "host/backend/tables/numbers.hpp"
 #include "host/backend/tables/page_decoder.hpp"
 #include "host/backend/tables/page_encoder.hpp"
+#include "host/backend/tables/ranges.hpp"
 #include "host/backend/tables/views.hpp"
 #include "host/column/flatten.hpp"
 #include "host/column/merged_dictionary.hpp"
+#include "kernels/join/marks.hpp"
 
 namespace tenon::detail {
 namespace {
@@ -113,6 +115,18 @@ class GpuTables final : public TableBackend {
                                     const std::optional<TimeCondition>& time,
                                     Matching matching) const override {
     return index_columns(build, nulls_equal, time, matching, *memory_);
+  }
+
+  std::unique_ptr<TableSummaries> summarise(const MatchColumns& build, bool nulls_equal, const TimeCondition& band,
+      const std::vector<DeviceMeasure>& measures) const override {
+    return summarise_columns(build, nulls_equal, band, measures, *this, *memory_);
+  }
+
+  RowMap padded_sides(const PairMaps& pairs) const override {
+    const GpuStream stream = memory_->stream();
+    RowMap sides = memory_->row_map(kernels::padded_sides(rows_of(pairs.probe.rows), rows_of(pairs.build.rows), stream.queue()));
+    stream.queue().wait();
+    return sides;
   }
 
   DeviceRangesPtr cross(const arrow::ArrayVector& keys, bool nulls_equal,

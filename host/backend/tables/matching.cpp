@@ -3,6 +3,7 @@
 #include "host/backend/tables/views.hpp"
 #include "kernels/cross/cross.hpp"
 #include "kernels/join/sorted_index.hpp"
+#include "kernels/range/partner_index.hpp"
 
 namespace tenon::detail {
 namespace {
@@ -95,6 +96,53 @@ class ColumnIndex final : public TableIndex {
   GpuMemory& memory_;
 };
 
+/// For overlap and the k closest.
+class ListingIndex final : public TableIndex {
+ public:
+  ListingIndex(std::shared_ptr<const ColumnPoints> points, const MatchColumns& build,
+               Matching matching, GpuMemory& memory, Queue queue)
+      : points_(std::move(points)), matching_(matching), memory_(memory) {
+    const auto built = points_->encode_words(build, match().build_spans, queue);
+    reversed = built.reversed;
+    index_ = kernels::PartnerIndex::of(built.words.span(), points_->line(), matching, queue);
+  }
+
+  DeviceRangesPtr probe(const MatchColumns& rows) const override {
+    const GpuStream stream = memory_.stream();
+    const auto probes = points_->encode_words(rows, match().probe_spans, stream.queue());
+    const std::shared_ptr<const kernels::PartnerLists> lists =
+        index_->probe(probes.words.span(), match().closest, stream.queue());
+    const bool pads = matching_.emit == Emit::pairs_or_padding && lists->totals.unmatched > 0;
+    const auto write = [=, this](std::uint64_t first, std::size_t count, Queue queue) {
+      DeviceArray<Row> probe(count, queue);
+      DeviceArray<Row> build(matching_.names_partners() ? count : 0, queue);
+      DeviceArray<Row> ranks(match().closest > 0 ? count : 0, queue);
+      lists->write(first, count, probe.data(), build.data(), ranks.data(), queue);
+      PairMaps maps{memory_.row_map(std::move(probe)), memory_.row_map(std::move(build)),
+                    memory_.row_map(std::move(ranks))};
+      maps.build.has_padding = maps.ranks.has_padding = pads;
+      return maps;
+    };
+    auto ranges = std::make_shared<WrittenRanges>(lists->totals.pairs, write, memory_);
+    ranges->unmatched = lists->totals.unmatched;
+    ranges->reversed = probes.reversed;
+    return ranges;
+  }
+
+  RowMap last_pass() const override {
+    return memory_.row_map(index_->last_pass(memory_.stream().queue()));
+  }
+  std::int64_t swept_rows() const override { return 0; }
+
+ private:
+  const kernels::TimeMatch& match() const { return points_->line().match; }
+
+  std::shared_ptr<const ColumnPoints> points_;
+  std::unique_ptr<kernels::PartnerIndex> index_;
+  Matching matching_;
+  GpuMemory& memory_;
+};
+
 }  // namespace
 
 std::unique_ptr<TableIndex> index_columns(const MatchColumns& build, bool nulls_equal,
@@ -118,15 +166,13 @@ std::unique_ptr<TableIndex> index_columns(const MatchColumns& build, bool nulls_
                    });
     });
   }
-  const auto encoder = std::make_shared<kernels::PointEncoder>(
-      keys, nulls_equal, times_of(build.time, time->unit, stream.queue()), time->match,
-      stream.queue());
-  require_valid_keys(encoder->keys(), build.keys);
-  return with_point_type(encoder->line(), [&]<class Point>(Point) {
-    return index(kernels::TimeRule<Point>(encoder->line()),
-                 [=, unit = time->unit](const MatchColumns& rows, Queue queue) {
-                   return encoder->encode<Point>(keys_of(rows.keys, build.keys),
-                                                 times_of(rows.time, unit, queue), queue);
+  const auto points = std::make_shared<ColumnPoints>(build, nulls_equal, *time, stream.queue());
+  if (time->match.lists_partners())
+    return std::make_unique<ListingIndex>(points, build, matching, memory, stream.queue());
+  return with_point_type(points->line(), [&]<class Point>(Point) {
+    return index(kernels::TimeRule<Point>(points->line()),
+                 [=](const MatchColumns& rows, Queue queue) {
+                   return points->encode<Point>(rows, queue);
                  });
   });
 }

@@ -24,14 +24,6 @@ kernels::KeyColumn digits_of(const ArrayPtr& numbers) {
 
 kernels::Int128 ten_to(int exponent) { return exponent <= 0 ? 1 : 10 * ten_to(exponent - 1); }
 
-Reduction reduction_for(const DeviceMeasure& measure) {
-  const std::string& function = measure.function;
-  if (function.starts_with("count"))
-    return measure.operand ? Reduction::count : Reduction::count_rows;
-  if (function != "sum") return function == "min" ? Reduction::least : Reduction::most;
-  return family_of(measure.type) == Family::floating ? Reduction::real_sum : Reduction::sum;
-}
-
 /// Counts or sums, on the host.
 ArrayPtr totals_of(kernels::DeviceArray<GroupState> on_device, bool are_counts, const TypePtr& type,
                    GpuMemory& memory) {
@@ -52,6 +44,35 @@ ArrayPtr totals_of(kernels::DeviceArray<GroupState> on_device, bool are_counts, 
 }
 
 }  // namespace
+
+Reduction reduction_for(const DeviceMeasure& measure) {
+  const std::string& function = measure.function;
+  if (function.starts_with("count"))
+    return measure.operand ? Reduction::count : Reduction::count_rows;
+  if (function != "sum") return function == "min" ? Reduction::least : Reduction::most;
+  return family_of(measure.type) == Family::floating ? Reduction::real_sum : Reduction::sum;
+}
+
+kernels::KeyColumn operand_of(const DeviceMeasure& measure) {
+  const ArrayPtr& operand = measure.operand;
+  if (!operand) return {};
+  const bool as_digits =
+      reduction_for(measure) == Reduction::sum || family_of(operand->type()) == Family::decimal;
+  return as_digits ? digits_of(operand) : key_of(operand, plain_type(operand->type()));
+}
+
+ArrayPtr array_on_device(const TypePtr& type, std::int64_t rows, const BufferPtr& values,
+                         std::span<const std::uint8_t> is_valid, GpuMemory& memory,
+                         kernels::Queue queue) {
+  const auto result = arrow::ArrayData::Make(type, rows, {nullptr, values}, 0);
+  if (!is_valid.empty()) {
+    result->buffers[0] = memory.allocate(rows / 8 + 1, queue);
+    kernels::pack_bytes(is_valid, address_of(result->buffers[0]), queue);
+    result->null_count = static_cast<std::int64_t>(
+        kernels::count_unset({address_of(result->buffers[0])}, rows, queue));
+  }
+  return arrow::MakeArray(result);
+}
 
 ArrayPtr calculate_on_device(const Formula& formula, const arrow::ArrayVector& columns, Row rows,
                              const TableBackend& tables, GpuMemory& memory) {
@@ -88,16 +109,10 @@ ArrayPtr calculate_on_device(const Formula& formula, const arrow::ArrayVector& c
   const kernels::DeviceArray<std::uint8_t> is_valid(rows, queue);
   if (!kernels::calculate(calculation, rows, address_of(values), is_valid.data(), queue))
     return nullptr;
-  const auto result = arrow::ArrayData::Make(type, rows, {nullptr, values}, 0);
-  if (std::ranges::any_of(arrays, [](const ArrayPtr& one) {
-        return one->data()->null_count != 0 || one->data()->dictionary;
-      })) {
-    result->buffers[0] = memory.allocate(rows / 8 + 1, queue);
-    kernels::pack_bytes(is_valid.span(), address_of(result->buffers[0]), queue);
-    result->null_count = static_cast<std::int64_t>(
-        kernels::count_unset({address_of(result->buffers[0])}, rows, queue));
-  }
-  return arrow::MakeArray(result);
+  const bool may_have_nulls = std::ranges::any_of(arrays, [](const ArrayPtr& one) {
+    return one->data()->null_count != 0 || one->data()->dictionary;
+  });
+  return array_on_device(type, rows, values, is_valid.span().first(may_have_nulls ? rows : 0), memory, queue);
 }
 
 std::optional<arrow::ArrayVector> aggregate_on_device(const arrow::ArrayVector& keys,
@@ -128,13 +143,7 @@ std::optional<arrow::ArrayVector> aggregate_on_device(const arrow::ArrayVector& 
   for (const DeviceMeasure& measure : measures) {
     const Reduction reduction = reduction_for(measure);
     const ArrayPtr& operand = measure.operand;
-    kernels::KeyColumn values;
-    if (operand) {
-      const bool as_digits =
-          reduction == Reduction::sum || family_of(operand->type()) == Family::decimal;
-      values = as_digits ? digits_of(operand) : key_of(operand, plain_type(operand->type()));
-    }
-    auto states = kernels::reduce_groups(reduction, values, groups, queue);
+    auto states = kernels::reduce_groups(reduction, operand_of(measure), groups, queue);
     if (!states) return {};
     results.push_back(
         reduction >= Reduction::least

@@ -87,11 +87,24 @@ std::vector<kernels::KeyColumn> keys_of(const arrow::ArrayVector& keys,
   return columns;
 }
 
-kernels::TimeColumn times_of(const ArrayPtr& array, kernels::TimeUnit unit, kernels::Queue queue) {
-  const TypePtr own = plain_type(array->type());
-  const kernels::KeyColumn words = key_of(array, unit.floating ? arrow::float64() : own);
-  if (words.type != words.build_type && find_extremes(words, queue).has_miss) throw inexact_time();
-  return {words, unit.nanoseconds == 0 ? 1 : nanoseconds_per_tick(*own) / unit.nanoseconds};
+ColumnPoints::ColumnPoints(const MatchColumns& build, bool nulls_equal, const TimeCondition& time,
+                           kernels::Queue queue)
+    : keys_(build.keys),
+      unit_(time.unit),
+      encoder_(keys_of(keys_, keys_), nulls_equal, times_of(build, queue), time.match, queue) {
+  require_valid_keys(encoder_.keys(), keys_);
+}
+
+kernels::TimeColumns ColumnPoints::times_of(const MatchColumns& rows, kernels::Queue queue) const {
+  kernels::TimeColumns all{static_cast<Row>((rows.keys.empty() ? rows.times : rows.keys)[0]->length())};
+  for (const ArrayPtr& array : rows.times) {
+    const TypePtr own = plain_type(array->type());
+    const kernels::KeyColumn words = key_of(array, unit_.floating ? arrow::float64() : own);
+    if (words.type != words.build_type && find_extremes(words, queue).has_miss) throw inexact_time();
+    (all.count++ == 0 ? all.first : all.second) = {
+        words, unit_.nanoseconds == 0 ? 1 : nanoseconds_per_tick(*own) / unit_.nanoseconds};
+  }
+  return all;
 }
 
 void require_valid_keys(const kernels::KeyEncoder& encoder, const arrow::ArrayVector& build) {

@@ -70,6 +70,7 @@ Context ExecutionContext::for_input() const {
   Context quiet = context_;
   quiet.progress = nullptr;
   quiet.notice = nullptr;
+  quiet.on_no_match = nullptr;
   // So that the machine is not asked again for each operator.
   quiet.memory_limit = memory_;
   quiet.threads = workers_.count();

@@ -56,6 +56,9 @@ class ExecutionContext {
   Device device() const { return context_.device; }
   std::optional<int> gpu() const { return context_.gpu; }
   bool counts_unmatched() const { return context_.count_unmatched; }
+  void report_no_match() const {
+    if (context_.on_no_match) context_.on_no_match();
+  }
   const Limits& limits() const { return limits_; }
   const Workers& workers() const { return workers_; }
   const RowBounds& bounds() const { return bounds_; }

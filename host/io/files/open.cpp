@@ -40,7 +40,7 @@ class FileSource final : public Source {
       };
     std::vector<Split> splits = reader_->splits(own);
     for (Split& split : splits) {
-      split.next = [subject = "cannot read " + file_name(name_), alive = reader_,
+      split.next = [subject = failure(), alive = reader_,
                     inner = std::move(split.next)] {
         return with_error_context(subject, std::cref(inner));
       };
@@ -57,13 +57,13 @@ class FileSource final : public Source {
 
   bool applies_filters(int column) const override { return reader_->applies_filters(column); }
   std::optional<ValueRange> bounds(int column) const override {
-    return with_error_context("cannot read " + file_name(name_),
+    return with_error_context(failure(),
                               [&] { return reader_->bounds(column); });
   }
 
   bool suits_gpu() const override { return reader_->suits_gpu(); }
   std::string why_on_host(int column) const override {
-    return with_error_context("cannot read " + file_name(name_),
+    return with_error_context(failure(),
                               [&] { return reader_->why_on_host(column); });
   }
 
@@ -73,8 +73,10 @@ class FileSource final : public Source {
   }
 
  private:
+  Message failure() const { return "cannot read " + file_name(name_); }
+
   SourcePtr with_reader(const std::function<ReaderPtr()>& make) const {
-    ReaderPtr reader = with_error_context("cannot read " + file_name(name_), std::cref(make));
+    ReaderPtr reader = with_error_context(failure(), std::cref(make));
     return reader ? std::make_shared<FileSource>(name_, std::move(reader)) : nullptr;
   }
 

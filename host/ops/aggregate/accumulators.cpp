@@ -172,17 +172,19 @@ class TextExtreme final : public Accumulator {
   std::int64_t text_bytes_ = 0;
 };
 
-/// Of any type. It keeps each batch's last row of each group.
-class Last final : public Accumulator {
+/// The first or the last value, of any type. It keeps at most one row of each group from a batch.
+class Outermost final : public Accumulator {
  public:
-  explicit Last(Measure measure) : measure_(std::move(measure)) {}
+  explicit Outermost(Measure measure) : measure_(std::move(measure)) {}
 
   void add(const arrow::RecordBatch& rows, std::span<const Row> groups, Row count) override {
     places_.resize(count, no_row);
     std::vector<Row> picks;
-    for (Row row = groups.size(); row-- > 0;) {
+    const bool is_first = measure_.function == "first";
+    for (Row i = 0; i < groups.size(); ++i) {
+      const Row row = is_first ? i : groups.size() - 1 - i;
       Row& place = places_[groups[row]];
-      if (place != no_row && place >= kept_rows_) continue;
+      if (place != no_row && (is_first || place >= kept_rows_)) continue;
       place = kept_rows_ + picks.size();
       picks.push_back(row);
     }
@@ -316,7 +318,7 @@ std::unique_ptr<Accumulator> extreme_of(const Measure& measure, const TypePtr& t
 std::unique_ptr<Accumulator> extreme_for(const Measure& measure) {
   const TypePtr& type = measure.column->type;
   const Family family = family_of(type);
-  if (family == Family::null) return std::make_unique<Last>(measure);
+  if (family == Family::null) return std::make_unique<Outermost>(measure);
   if (family == Family::bytes) return std::make_unique<TextExtreme>(measure);
   if (family == Family::floating) return extreme_of<double>(measure, arrow::float64());
   if (type->id() == arrow::Type::UINT64) return extreme_of<std::uint64_t>(measure, type);
@@ -346,7 +348,7 @@ std::unique_ptr<Accumulator> Accumulator::of(const Measure& measure) {
   if (measure.is_distinct) return std::make_unique<EachValueOnce>(measure);
   if (function.starts_with("count")) return std::make_unique<Count>(measure.operand);
   if (function == "sum") return sum_for(measure);
-  if (function == "last") return std::make_unique<Last>(measure);
+  if (function == "first" || function == "last") return std::make_unique<Outermost>(measure);
   if (function == "moments") return sum_of<Moments>(measure, Moments::type());
   if (function == "quantile") return std::make_unique<Quantile>(measure);
   return extreme_for(measure);

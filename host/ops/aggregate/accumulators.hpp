@@ -7,7 +7,7 @@ namespace tenon::detail::expr {
 
 struct Measure {
   Expr column;
-  /// One of count_all, count, sum, min, max, last, moments and quantile.
+  /// One of count_all, count, sum, min, max, first, last, moments and quantile.
   std::string function;
   Expr operand = nullptr;
   /// It takes each of a group's values once.

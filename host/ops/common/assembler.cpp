@@ -6,6 +6,16 @@
 #include "kernels/portable/search.hpp"
 
 namespace tenon::detail {
+namespace {
+
+Vector<Row> padded_sides(const Pairs& pairs) {
+  Vector<Row> sides(pairs.size());
+  for (std::size_t i = 0; i < sides.size(); ++i)
+    sides[i] = kernels::padded_side(pairs.probe.empty() ? no_row : pairs.probe[i], pairs.build[i]);
+  return sides;
+}
+
+}  // namespace
 
 BatchPtr assemble_batch(const std::vector<ResultColumn>& columns, const SchemaPtr& schema,
                         std::int64_t rows, std::span<const Row> left_rows,
@@ -38,6 +48,9 @@ Assembler::Assembler(const Layout& layout, bool build_left, const Columns& build
       for_probes_(layout.for_probes(build_left)),
       for_last_pass_(layout.for_last_pass(build_left)),
       exec_(exec) {
+  for (int i = 0; i < schema_->num_fields(); ++i) {
+    if (for_probes_[i].is_label()) labels_[i] = for_probes_[i].labels(build_left, build.rows);
+  }
   build_.arrays.resize(build.arrays.size());
   for (const ResultColumn& column : last_pass ? for_last_pass_ : for_probes_) {
     const int kept = column.*build_column_;
@@ -102,8 +115,13 @@ BatchPtr Assembler::batch_of(const Probe* probe, const Pairs& pairs) const {
     return pairs.consecutive ? column->Slice(pairs.probe.front(), rows)
                              : gather(column, {.rows = pairs.probe});
   };
-  return assemble_batch(probe ? for_probes_ : for_last_pass_, schema_, rows,
+  BatchPtr batch = assemble_batch(probe ? for_probes_ : for_last_pass_, schema_, rows,
                         build_side_ == TENON_LEFT ? pairs.build : pairs.probe, values);
+  for (const auto& [place, labels] : labels_) {
+    const Vector<Row> picks = for_probes_[place].is_indicator ? padded_sides(pairs) : pairs.ranks;
+    batch = unwrap(batch->SetColumn(place, schema_->field(place), gather(labels, GatherMap::of(picks))));
+  }
+  return batch;
 }
 
 }  // namespace tenon::detail

@@ -45,6 +45,7 @@ class Assembler {
   std::vector<ResultColumn> for_probes_;
   std::vector<ResultColumn> for_last_pass_;
   Columns build_;
+  std::map<int, ArrayPtr> labels_;  // by their places in the result
   std::int64_t widest_build_row_ = 0;
   ExecutionContext& exec_;
 };

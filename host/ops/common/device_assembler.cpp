@@ -28,6 +28,10 @@ DeviceAssembler::DeviceAssembler(const Layout& layout, bool build_left, const Co
       build_{arrow::ArrayVector(build.arrays.size())},
       tables_(tables),
       exec_(exec) {
+  for (int i = 0; i < schema_->num_fields(); ++i) {
+    if (for_probes_[i].is_label())
+      labels_[i] = tables.upload()(for_probes_[i].labels(build_left, build.rows));
+  }
   for (const ResultColumn& column : last_pass ? for_last_pass_ : for_probes_) {
     if (const int kept = build_left ? column.left : column.right; kept != no_column)
       build_.arrays[kept] = build.arrays[kept];
@@ -37,6 +41,7 @@ DeviceAssembler::DeviceAssembler(const Layout& layout, bool build_left, const Co
 std::string DeviceAssembler::describe(const Layout& layout, bool build_left, const Sides& sides) {
   std::string names;
   for (const ResultColumn& column : layout.for_probes(build_left)) {
+    if (column.is_label()) continue;
     const arrow::Field& from =
         column.left == no_column ? sides.right.field(column.right) : sides.left.field(column.left);
     if (!is_gathered(column, from.type()))
@@ -51,6 +56,7 @@ Task DeviceAssembler::assemble(const Columns* probe, DeviceRangesPtr pairs) cons
   std::int64_t row_bytes = 2 * sizeof(Row);
   for (int i = 0; i < schema_->num_fields(); ++i) {
     const ResultColumn& column = (probe ? for_probes_ : for_last_pass_)[i];
+    if (column.is_label()) continue;
     const TypePtr& type = column.field->type();
     const auto [probed, built] =
         build_left_ ? std::pair(column.right, column.left) : std::pair(column.left, column.right);
@@ -105,6 +111,10 @@ BatchPtr DeviceAssembler::batch_of(const Work& work, std::uint64_t first, std::i
     const auto picked = tables_.gather(from.columns, from.types, map);
     if (!picked) return nullptr;
     for (std::size_t i = 0; i < picked->size(); ++i) arrays[from.places[i]] = (*picked)[i];
+  }
+  for (const auto& [place, labels] : labels_) {
+    const RowMap picks = for_probes_[place].is_indicator ? tables_.padded_sides(maps) : maps.ranks;
+    arrays[place] = tables_.gather({labels}, {labels->type()}, picks).value().front();
   }
   return arrow::RecordBatch::Make(schema_, rows, std::move(arrays));
 }

@@ -48,6 +48,7 @@ class DeviceAssembler {
   std::vector<ResultColumn> for_probes_;
   std::vector<ResultColumn> for_last_pass_;
   Columns build_;
+  std::map<int, ArrayPtr> labels_;  // by their places in the result
   const TableBackend& tables_;
   ExecutionContext& exec_;
 };

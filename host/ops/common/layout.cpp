@@ -1,5 +1,6 @@
 #include "host/ops/common/layout.hpp"
 
+#include <arrow/builder.h>
 #include <arrow/compute/cast.h>
 
 #include <atomic>
@@ -45,6 +46,13 @@ std::shared_ptr<arrow::Field> merged_field(const arrow::Field& a, const arrow::F
 
 }  // namespace
 
+ArrayPtr ResultColumn::labels(bool build_left, std::int64_t build_rows) const {
+  if (!is_indicator) return row_numbers(std::min<std::int64_t>(ranks, build_rows), 1);
+  arrow::StringBuilder words;
+  check(words.AppendValues({"both", build_left ? "right" : "left", build_left ? "left" : "right"}));
+  return unwrap(words.Finish());
+}
+
 TypePtr merged_type(const Sides& sides, int left, int right, bool keys_as_text,
                     ExecutionContext& exec) {
   const TypePtr& a = sides.left.field(left).type();
@@ -61,7 +69,7 @@ TypePtr merged_type(const Sides& sides, int left, int right, bool keys_as_text,
 }
 
 std::vector<ResultColumn> Layout::every_column(const Sides& sides, const LayoutOptions& options,
-                                               ExecutionContext& exec) {
+ExecutionContext* exec) {
   std::vector<ResultColumn> columns;
   const bool pads_left = options.how == How::right || options.how == How::full;
   const bool pads_right = options.how == How::left || options.how == How::full;
@@ -85,7 +93,7 @@ std::vector<ResultColumn> Layout::every_column(const Sides& sides, const LayoutO
     if ((a->name() != b->name() && !sides.has_one_name[key]) || dropped[r]) continue;
     ResultColumn& column = columns[l];
     if (pads_left) {
-      const TypePtr type = merged_type(sides, l, r, options.keys_as_text, exec);
+      const TypePtr type = merged_type(sides, l, r, options.keys_as_text, *exec);
       if (!type) continue;
       column.field = merged_field(*a, *b, type);
     }

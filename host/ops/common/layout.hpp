@@ -13,6 +13,13 @@ struct ResultColumn {
   int right = no_column;
   /// A matched row has the very same value on both sides, so the cheaper one may be read.
   bool same_on_both_sides = false;
+  /// A column of neither side labels each pair: by its rank, up to this, or by the sides it has.
+  Row ranks = 0;
+  bool is_indicator = false;
+
+  bool is_label() const { return ranks > 0 || is_indicator; }
+  /// What a pair's rank, or its `kernels::padded_side`, picks from.
+  ArrayPtr labels(bool build_left, std::int64_t build_rows) const;
 };
 
 struct LayoutOptions {
@@ -33,12 +40,16 @@ std::vector<int> select_fields(arrow::FieldVector& fields,
 
 class Layout {
  public:
-  /// Before any selection.
+  /// Before any selection. Only a right or a full join needs the context.
   static std::vector<ResultColumn> every_column(const Sides& sides, const LayoutOptions& options,
-                                                ExecutionContext& exec);
+                                                ExecutionContext* exec);
+  /// Those that a join's conditions and aggregates name.
+  static std::vector<ResultColumn> inner_columns(const Sides& sides, const std::string& suffix) {
+    return every_column(sides, {How::inner, false, suffix, {}}, nullptr);
+  }
 
   Layout(const Sides& sides, const LayoutOptions& options, ExecutionContext& exec)
-      : Layout(every_column(sides, options, exec), options.select) {}
+      : Layout(every_column(sides, options, &exec), options.select) {}
   Layout(const std::vector<ResultColumn>& columns, const std::vector<Selection>& selections)
       : columns_(columns) {
     select(selections);

@@ -95,11 +95,21 @@ inline std::string spelt(const Distance& distance) {
 }
 
 inline std::string spelt(const kernels::TimeOptions& time) {
+  if (time.pick == kernels::Pick::overlap) {
+    const bool is_open = std::ranges::count(time.spans, kernels::SpanKind::half_open) > 0;
+    return is_open ? "without their ends" : "with their ends";
+  }
   if (time.pick == kernels::Pick::all)
     return "from " + spelt(*time.before) + " before to " + spelt(*time.after) + " after";
   constexpr std::array picks = {"", "backward", "forward", "nearest"};
   return std::string(picks.at(static_cast<std::size_t>(time.pick))) +
-         (time.strict ? ", strict" : "") + (time.after ? ", within " + spelt(*time.after) : "");
+         (time.strict ? ", strict" : "") + (time.after ? ", within " + spelt(*time.after) : "") +
+         (time.closest > 0 ? ", the " + std::to_string(time.closest) + " closest" : "");
+}
+
+/// Such as "left band join".
+inline std::string join_title(const std::string& how, const std::optional<kernels::TimeOptions>& time) {
+  return how + (!time ? "" : time->is_asof() ? " as-of" : time->pick == kernels::Pick::all ? " band" : " overlap") + " join";
 }
 
 template <class Enum>

@@ -29,8 +29,9 @@ Order order_by(std::span<const Row> groups, std::uint64_t group_count, ArrayPtr 
   if (column->type_id() == arrow::Type::BOOL)
     column = cast(column, arrow::uint8(), workers.allocator());
   if (!is_time(column->type())) column = ranks_of(column, workers);
-  const Times times(column, unit_of(column->type(), column->type()), workers.allocator());
-  const auto [least, most] = times.extremes(workers);
+  const Times times(column, unit_of({column->type()}), workers.allocator());
+  const kernels::TimeExtremes known = times.extremes(workers);
+  const auto [least, most] = known.empty() ? kernels::TimeExtremes{0, 0} : known;
   // NaN comes after every number, and null after that.
   return order(least, most + 2, [times, column, last = most](std::size_t row) {
     return times.valid(row) ? times[row]

@@ -58,9 +58,15 @@ std::string Side::describe_key(const Columns& rows, std::int64_t row) const {
   return describe_row(fields(keys), rows.pick(keys), row);
 }
 
+std::vector<int> Side::times() const {
+  std::vector<int> both = {time, second_time};
+  std::erase(both, no_column);
+  return both;
+}
+
 ColumnList Side::with_keys(ColumnList others) const {
   others.insert(others.end(), keys.begin(), keys.end());
-  if (time != no_column) others.push_back(time);
+  std::ranges::copy(times(), std::back_inserter(others));
   std::ranges::sort(others);
   others.erase(std::ranges::unique(others).begin(), others.end());
   return others;

@@ -31,7 +31,11 @@ struct Side {
   int time = no_column;
   /// Columns at the source's end that are only compared, each with the one that it stands for.
   std::map<int, int> derived = {};
+  /// The end of a span, or an offset to add to the time.
+  int second_time = no_column;
 
+  /// Those that it has, of `time` and `second_time`.
+  std::vector<int> times() const;
   /// Such as "the left input (orders.parquet)".
   std::string label() const;
   Message label_of(int column) const;
@@ -51,7 +55,7 @@ struct Side {
   std::string describe(const ColumnList& read) const;
   /// For a message: such as `id = 7, name = "x"`.
   std::string describe_key(const Columns& rows, std::int64_t row) const;
-  /// The keys, the time and `others`, each once.
+  /// The keys, the times and `others`, each once.
   ColumnList with_keys(ColumnList others = {}) const;
 
   /// See `Source::with_type`. False if nothing changed.
@@ -72,7 +76,7 @@ struct Side {
   arrow::DataTypeVector key_types() const;
   arrow::FieldVector fields(const ColumnList& columns) const;
   /// The same columns, with other rows.
-  Side with_rows(SourcePtr rows) const { return {std::move(rows), role, keys, time, derived}; }
+  Side with_rows(SourcePtr rows) const { return {std::move(rows), role, keys, time, derived, second_time}; }
   /// Its rows, if they are a partition.
   Store& store() const { return static_cast<Store&>(*source); }
 };
@@ -100,7 +104,9 @@ struct Sides {
   Sides(const Input& input, const std::vector<std::string>& on, KeyOptions options);
 
   /// Finds the time columns, and refuses a pair that cannot be compared.
-  void find_times(const ColumnPair& names);
+  void find_times(const ColumnPair& names) { find_times({names.left}, {names.right}); }
+  /// Likewise for one or two of each side.
+  void find_times(const std::vector<std::string>& left_names, const std::vector<std::string>& right_names);
   /// Tells of a key from a text file that spells one number in two ways.
   void note_spellings(ExecutionContext& exec) const;
   /// What they count in. With no time on either side nothing matches, and the unit is whichever

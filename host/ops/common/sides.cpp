@@ -60,6 +60,37 @@ Message way_to_compare(const TypePtr& a, const TypePtr& b, bool is_key) {
                         : convert;
 }
 
+struct TimeOf {
+  Side& side;
+  int& column;
+
+  TypePtr type() const { return plain_type(side.field(column).type()); }
+  Message describe() const {
+    return side.role + " time " + column_name(side.field(column).name()) + " (" +
+           side.field(column).type()->ToString() + ")";
+  }
+};
+
+/// Makes a time of each side comparable with the other, or refuses them.
+void reconcile_times(const std::array<TimeOf, 2>& both, bool may_derive) {
+  const auto& [left, right] = both;
+  for (const auto& [own, other] : {std::tie(left, right), {right, left}}) {
+    if (is_text(own.type()->id()) && !own.side.retype(own.column, arrow::time64(arrow::TimeUnit::MICRO)))
+      own.side.retype(own.column, arrow::time64(arrow::TimeUnit::NANO));
+    if (may_derive && family_of(own.type()) == Family::date && other.type()->id() == arrow::Type::TIMESTAMP)
+      own.column = own.side.derive(midnights(*own.side.source->schema(), own.column, *other.type()),
+                                   own.side.written(own.column));
+  }
+  if (are_of_families(left.type(), right.type(), Family::local_timestamp, Family::zoned_timestamp))
+    reconcile(left.side, left.column, right.side, right.column);
+  const TypePtr a = left.side.field(left.column).type();
+  const TypePtr b = right.side.field(right.column).type();
+  if (is_time(a) && is_time(b) && comparable(a, b)) return;
+  for (const TimeOf& time : both) refuse_ambiguity(time.side, time.column);
+  throw Error(ErrorKind::wrong_call, "cannot compare " + left.describe() + " with " +
+                                         right.describe() + way_to_compare(a, b, false));
+}
+
 }  // namespace
 
 Sides::Sides(const Input& left_input, const Input& right_input, const std::vector<ColumnPair>& on,
@@ -101,37 +132,28 @@ Sides::Sides(const Input& input, const std::vector<std::string>& on, KeyOptions 
   right = left;
 }
 
-void Sides::find_times(const ColumnPair& names) {
-  left.time = key_named(left, names.left, may_derive);
-  right.time = key_named(right, names.right, may_derive);
-  const auto type_of = [](const Side& side) { return plain_type(side.field(side.time).type()); };
-  for (const auto& [own, other] : {std::pair(&left, &right), {&right, &left}}) {
-    if (is_text(type_of(*own)->id()) &&
-        !own->retype(own->time, arrow::time64(arrow::TimeUnit::MICRO)))
-      own->retype(own->time, arrow::time64(arrow::TimeUnit::NANO));
-    if (may_derive && family_of(type_of(*own)) == Family::date &&
-        type_of(*other)->id() == arrow::Type::TIMESTAMP)
-      own->time = own->derive(midnights(*own->source->schema(), own->time, *type_of(*other)),
-                              own->written(own->time));
+void Sides::find_times(const std::vector<std::string>& left_names,
+                       const std::vector<std::string>& right_names) {
+  const auto place = [](Side& side, std::size_t i) -> int& {
+    return i == 0 ? side.time : side.second_time;
+  };
+  for (const auto& [side, names] : {std::tie(left, left_names), {right, right_names}}) {
+    for (std::size_t i = 0; i < names.size(); ++i) place(side, i) = key_named(side, names[i], may_derive);
   }
-  if (are_of_families(type_of(left), type_of(right), Family::local_timestamp,
-                      Family::zoned_timestamp))
-    reconcile(left, left.time, right, right.time);
-  const TypePtr a = left.field(left.time).type();
-  const TypePtr b = right.field(right.time).type();
-  if (is_time(a) && is_time(b) && comparable(a, b)) return;
-  for (const Side* side : {&left, &right}) refuse_ambiguity(*side, side->time);
-  throw Error(ErrorKind::wrong_call, "cannot compare left time " + column_name(names.left) + " (" +
-                                         a->ToString() + ") with right time " +
-                                         column_name(names.right) + " (" + b->ToString() + ")" +
-                                         way_to_compare(a, b, false));
+  for (std::size_t l = 0; l < left_names.size(); ++l) {
+    for (std::size_t r = 0; r < right_names.size(); ++r)
+      reconcile_times({{{left, place(left, l)}, {right, place(right, r)}}}, may_derive);
+  }
 }
 
 kernels::TimeUnit Sides::time_unit(bool distances_have_units) const {
-  const TypePtr& a = left.field(left.time).type();
-  const TypePtr& b = right.field(right.time).type();
-  const bool untimed = a->id() == arrow::Type::NA && b->id() == a->id();
-  return untimed ? kernels::TimeUnit{.nanoseconds = distances_have_units} : unit_of(a, b);
+  arrow::DataTypeVector types;
+  for (const Side* side : {&left, &right}) {
+    for (const int time : side->times()) types.push_back(side->field(time).type());
+  }
+  const auto is_null = [](const TypePtr& type) { return type->id() == arrow::Type::NA; };
+  return std::ranges::all_of(types, is_null) ? kernels::TimeUnit{.nanoseconds = distances_have_units}
+                                             : unit_of(types);
 }
 
 std::string Sides::name_keys() const {

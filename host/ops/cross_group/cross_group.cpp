@@ -30,7 +30,7 @@ class CrossGroup final : public Operator, PartitionedOperator {
  public:
   CrossGroup(Sides sides, const CrossShape& shape, const CrossGroupOptions& options,
              ExecutionContext& exec)
-      : options_(options), sides_(std::move(sides)), label_(shape.label), inspect_(shape.inspect) {
+      : options_(options), sides_(std::move(sides)), label_(shape.label), inspect_(shape.inspect), predicate_(shape.predicate) {
     for (const std::string& name : options.sort_by) sort_by_.push_back(sort_column(side(), name));
     if (shape.function) {
       callbacks_.emplace(*shape.function, sides_, Bindings::Attributes{}, options.select,
@@ -43,11 +43,12 @@ class CrossGroup final : public Operator, PartitionedOperator {
   SchemaPtr schema() const override { return layout_ ? layout_->schema() : callbacks_->schema(); }
   std::string name() const override { return "cross-group" + sides_.name_keys(); }
   std::vector<SourcePtr> inputs() const override { return {side().source}; }
-  bool gives_device_rows() const override { return layout_.has_value(); }
+  bool gives_device_rows() const override { return layout_ && (!predicate_ || predicate_->on_device); }
   std::string explain(ExecutionContext& exec) override;
 
   Pipelines start(ExecutionContext& exec, bool count_only) override {
-    sizes_suffice_ = count_only && !callbacks_;
+    sizes_suffice_ = count_only && !callbacks_ && !predicate_;
+    counts_only_ = count_only;
     if (callbacks_) callbacks_->start(exec, count_only);
     sides_.note_spellings(exec);
     side().hold(exec);
@@ -55,10 +56,10 @@ class CrossGroup final : public Operator, PartitionedOperator {
     placement_.emplace(place(exec));
     std::optional<Pipelines> pairs;
     // The host counts pairs of unequal labels without making them.
-    if (exec.works_on_device_tables() && layout_ && !(count_only && label_ != no_column)) {
+    if (exec.works_on_device_tables() && gives_device_rows() && !(count_only && label_ != no_column)) {
       placement_->started_backend();
       pairs = cross_on_device(
-          {side(), read(count_only), count_only ? nullptr : &*layout_, sort_by_, label_, inspect_},
+          {side(), read(sizes_suffice_), sizes_suffice_ ? nullptr : &*layout_, sort_by_, label_, inspect_, predicate_ ? &*predicate_ : nullptr},
           options_, exec);
     }
     Partition whole{{{side().source, read(sizes_suffice_), side().keys}}};
@@ -161,19 +162,21 @@ class CrossGroup final : public Operator, PartitionedOperator {
 
   Task pairs_of(LoadedGroups& groups, ExecutionContext& exec) {
     const Census& census = groups.census;
-    if (!callbacks_) exec.announce_result_rows(census.pairs);
+    if (!callbacks_ && !predicate_) exec.announce_result_rows(census.pairs);
     if (sizes_suffice_) return task_of({counted_rows(census.pairs)});
-    const auto expand = [&groups, &census, &exec](std::uint64_t share) {
+    const auto expand = [this, &groups, &census, &exec](std::uint64_t share) {
       const std::uint64_t first = census.space.cut(share, groups.share);
       const std::uint64_t count = census.space.cut(share + 1, groups.share) - first;
-      const auto timer = exec.time("expand", count);
-      return census.without_equal_labels(groups.ranges->expand(first, count));
+      const Pairs pairs = exec.timed("expand", count, [&] { return census.without_equal_labels(groups.ranges->expand(first, count)); });
+      return predicate_ ? passing(census.rows, pairs, exec) : pairs;
     };
     const std::uint64_t shares = kernels::tiles_for(census.space.pairs(), groups.share);
     if (callbacks_)
       return callbacks_->call({{census.rows, census.rows}, shares, [=](std::uint64_t i) {
                                  return one_group_a_pair(expand(i));
                                }});
+    if (counts_only_)
+      return parallel_tasks(shares, [=](std::uint64_t i) { return Step{counted_rows(expand(i).size())}; });
     const Assembler& assembler =
         groups.assembler.emplace(*layout_, false, census.rows, false, exec);
     return parallel_tasks(
@@ -182,9 +185,23 @@ class CrossGroup final : public Operator, PartitionedOperator {
         });
   }
 
+  Pairs passing(const Columns& rows, const Pairs& pairs, ExecutionContext& exec) const {
+    const auto timer = exec.time("filter", pairs.size());
+    const std::vector<bool> passes =
+        predicate_->test(pair_values(predicate_->columns, rows, pairs.probe, rows, pairs.build), pairs.size());
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < pairs.size(); kept += passes[i++]) {
+      pairs.probe[kept] = pairs.probe[i];
+      pairs.build[kept] = pairs.build[i];
+    }
+    if (!callbacks_) exec.announce_result_rows(kept);
+    return pairs.slice(0, kept);
+  }
+
   ColumnList read(bool keys_only) const {
     ColumnList columns = label_ == no_column ? ColumnList{} : ColumnList{label_};
     if (keys_only) return side().with_keys(columns);
+    for (const Origin origin : predicate_ ? predicate_->columns : std::vector<Origin>{}) columns.push_back(origin.column);
     for (const ColumnList& more :
          {sort_by_, layout_ ? layout_->sources(&ResultColumn::left) : callbacks_->used(TENON_LEFT),
           layout_ ? layout_->sources(&ResultColumn::right) : callbacks_->used(TENON_RIGHT)}) {
@@ -202,9 +219,11 @@ class CrossGroup final : public Operator, PartitionedOperator {
   Sides sides_;
   int label_;
   decltype(CrossShape::inspect) inspect_;
+  std::optional<Predicate> predicate_;
   std::vector<int> sort_by_;
   std::optional<Layout> layout_;
 
+  bool counts_only_ = false;
   bool sizes_suffice_ = false;
   std::optional<Placement> placement_;
   std::optional<Callbacks> callbacks_;
@@ -226,6 +245,7 @@ std::string CrossGroup::explain(ExecutionContext& exec) {
   for (const int key : side().keys) plan << "  on       " << side().field(key).ToString() << '\n';
   plan << "  group    " << side().describe(read(false)) << '\n';
   for (const std::string& name : options_.sort_by) plan << "  sort by  " << name << '\n';
+  if (predicate_) plan << "  where    a predicate, on the " << (exec.works_on_device_tables() && gives_device_rows() ? "GPU" : "CPU") << '\n';
   plan << "  pairs    " << census.pairs << ", in " << census.space.census().groups << " groups\n"
        << census.describe_heaviest(side()) << "  strategy " << name_of(census.space.hint())
        << (options_.hint == Hint::automatic ? ", chosen from the group sizes\n" : ", as hinted\n")
@@ -256,40 +276,4 @@ std::shared_ptr<Rows> cross_pairs(const Limits& limits, const Sides& sides, cons
   return result_of<CrossGroup>(limits, context, options, sides, shape);
 }
 
-std::shared_ptr<Rows> cross_group_within(const Limits& limits, const Input& input,
-                                         const std::optional<CrossFunction>& function,
-                                         const CrossGroupOptions& options, const Context& context) {
-  if (options.on.empty())
-    throw Error(ErrorKind::wrong_call,
-                "cross-group needs a key" + advice("Name it with ") + option("on"));
-  const Sides sides(input, options.on, {options.keys_as_text, options.normalize});
-  if (function)
-    return cross_pairs(limits, sides, {.function = function->function}, options, context);
-
-  const SchemaPtr schema = sides.left.source->schema();
-  CrossShape shape;
-  ColumnList others = all_columns(*schema);
-  for (const int key : sides.left.keys) {
-    // A normalized key is spelt in its own way by each member.
-    const bool is_normalized =
-        sides.left.written(key) != key && sides.left.written(key) != no_column;
-    if (std::erase(others, key) > 0 && !is_normalized)
-      shape.columns.push_back({.field = schema->field(key), .left = key});
-  }
-  std::ranges::copy(on_both_members(sides.left, others), std::back_inserter(shape.columns));
-  return cross_pairs(limits, sides, shape, options, context);
-}
-
 }  // namespace tenon::detail
-
-std::shared_ptr<tenon::Rows> tenon::cross_group(const Input& input,
-                                                const CrossGroupOptions& options,
-                                                const Context& context) {
-  return detail::cross_group_within({}, input, {}, options, context);
-}
-
-std::shared_ptr<tenon::Rows> tenon::cross_group(const Input& input, const CrossFunction& function,
-                                                const CrossGroupOptions& options,
-                                                const Context& context) {
-  return detail::cross_group_within({}, input, function, options, context);
-}

@@ -2,6 +2,7 @@
 
 #include "host/backend/common/tables.hpp"
 #include "host/ops/common/layout.hpp"
+#include "host/ops/udj/predicate.hpp"
 #include "tenon/cross_group.hpp"
 
 namespace tenon::detail {
@@ -16,6 +17,8 @@ struct CrossShape {
   /// Sees the rows before they are grouped, and may refuse them. The backend is set where they are
   /// on a GPU.
   std::function<void(const Columns&, const TableBackend*)> inspect = {};
+  /// A pair that fails it is dropped. It does not go with a label.
+  std::optional<Predicate> predicate = {};
 };
 
 /// `columns` of an input as NAME_a, and then as NAME_b.
@@ -24,10 +27,5 @@ std::vector<ResultColumn> on_both_members(const Side& side, const ColumnList& co
 /// The one operator behind `cross_group` and `graph::project`. `sides` has the keys of `options`.
 std::shared_ptr<Rows> cross_pairs(const Limits& limits, const Sides& sides, const CrossShape& shape,
                                   const CrossGroupOptions& options, const Context& context);
-
-/// `tenon::cross_group`, with limits that a test can shrink.
-std::shared_ptr<Rows> cross_group_within(const Limits& limits, const Input& input,
-                                         const std::optional<CrossFunction>& function,
-                                         const CrossGroupOptions& options, const Context& context);
 
 }  // namespace tenon::detail

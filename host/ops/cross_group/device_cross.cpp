@@ -11,8 +11,8 @@ struct DeviceGroups {
   std::shared_ptr<const TableBackend> tables;
   MemoryReservation reservation;
   Columns rows;
-  ArrayPtr labels;  ///< may be null
   DeviceRangesPtr pairs;
+  std::optional<PairFilter> filter;
 };
 
 Pipelines pairs_of(DeviceGroups groups, const Layout* layout, ExecutionContext& exec) {
@@ -24,21 +24,30 @@ Pipelines pairs_of(DeviceGroups groups, const Layout* layout, ExecutionContext& 
     return assembler ? Step{.next = {assembler->assemble(&groups.rows, pairs)}}
                      : Step{counted_rows(pairs->pairs())};
   };
-  if (!groups.labels) {
+  if (!groups.filter) {
     co_yield task_of(rows_of(groups.pairs));
     co_return;
   }
+  groups.filter->then = [&](const PairMaps& passed) { return rows_of(std::make_shared<ListedPairs>(passed)); };
+  co_yield filter_pairs(*groups.filter, tables, exec);
+}
+
+std::optional<PairFilter> filter_for(const DeviceCross& cross, const Columns& rows, const DeviceRangesPtr& pairs,
+                                     const TableBackend& tables) {
+  if (cross.predicate) {
+    PairFilter filter{pairs, *cross.predicate->on_device, {}, {}};
+    for (const auto [side, column] : cross.predicate->columns)
+      filter.tested.emplace_back(rows.arrays[column], side == TENON_RIGHT);
+    return filter;
+  }
+  if (cross.label == no_column) return {};
+  const ArrayPtr labels = device_keys({rows.arrays[cross.label]}, {}, tables)[0];
   const Condition differ{.kind = Condition::Kind::comparison,
                          .operands = {{{.column = 0}, {.column = 1}}},
-                         .type = plain_type(groups.labels->type()),
+                         .type = plain_type(labels->type()),
                          .if_less = true,
                          .if_greater = true};
-  const PairFilter filter{
-      groups.pairs,
-      differ,
-      {{groups.labels, false}, {groups.labels, true}},
-      [&](const PairMaps& passed) { return rows_of(std::make_shared<ListedPairs>(passed)); }};
-  co_yield filter_pairs(filter, tables, exec);
+  return PairFilter{pairs, differ, {{labels, false}, {labels, true}}, {}};
 }
 
 }  // namespace
@@ -57,11 +66,8 @@ std::optional<Pipelines> cross_on_device(const DeviceCross& cross, const CrossGr
         device_sort_keys(cross.layout ? rows.pick(cross.sort_by) : arrow::ArrayVector{}, *tables,
                          exec.workers()),
         options.pairs, options.hint);
-    const ArrayPtr labels = cross.label == no_column
-                                ? nullptr
-                                : device_keys({rows.arrays[cross.label]}, {}, *tables)[0];
     return std::optional(
-        pairs_of({tables, std::move(reservation), rows, labels, pairs}, cross.layout, exec));
+        pairs_of({tables, std::move(reservation), rows, pairs, filter_for(cross, rows, pairs, *tables)}, cross.layout, exec));
   });
 }
 

@@ -13,6 +13,7 @@ struct DeviceCross {
   std::vector<int> sort_by;
   int label;
   decltype(CrossShape::inspect) inspect;
+  const Predicate* predicate;  ///< may be null; a device can test it
 };
 
 /// Groups the rows, and gives the work of making their pairs. None if they do not fit the device.

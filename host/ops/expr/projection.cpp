@@ -42,6 +42,13 @@ std::optional<ValueRange> range_of(const Expr& filter, const arrow::Schema& sche
   return range;
 }
 
+Stage computing_on_host(const Projection& projection, ExecutionContext& exec) {
+    return [projection, &exec](const BatchPtr& batch) {
+      const auto timer = exec.time("compute", batch->num_rows());
+      return Step{projection.apply(batch)};
+    };
+  }
+
 class ProjectOperator final : public Operator {
  public:
   ProjectOperator(SourcePtr input, Projection projection)
@@ -90,13 +97,6 @@ class ProjectOperator final : public Operator {
   }
 
  private:
-  static Stage computing_on_host(const Projection& projection, ExecutionContext& exec) {
-    return [projection, &exec](const BatchPtr& batch) {
-      const auto timer = exec.time("compute", batch->num_rows());
-      return Step{projection.apply(batch)};
-    };
-  }
-
   /// A filter that only compares the input's columns goes first, and on the GPU whatever follows.
   bool is_simple(const Expr& filter) const {
     return device_condition({filter}, *input_->schema()).has_value();
@@ -112,27 +112,14 @@ class ProjectOperator final : public Operator {
     const SchemaPtr given = input_->schema();
     const Projection rest = without_simple_filters();
     const ColumnList read = columns_for(rest);
-    const auto plan = DeviceProjection::of(rest, schema_of_columns(*given, read));
+    const SchemaPtr narrow = schema_of_columns(*given, read);
     Exprs simple = projection_.filters;
     std::erase_if(simple, [&](const Expr& filter) { return !is_simple(filter); });
-    Pipelines rows;
-    if (!simple.empty()) {
-      rows = filter_on_device(input_, *device_condition(simple, *given),
-                              columns_used(*given, simple), read, wanted_, exec);
-      if (!plan) rows = through(std::move(rows), downloading(exec));
-    } else {
-      rows = plan ? scan_where_they_are(*input_, read, exec, wanted_)
+    Pipelines rows = !simple.empty() ? filter_on_device(input_, *device_condition(simple, *given),
+                              columns_used(*given, simple), read, wanted_, exec)
+      : DeviceProjection::of(rest, narrow) ? scan_where_they_are(*input_, read, exec, wanted_)
                   : scan_rows(*input_, read, exec, wanted_);
-    }
-    if (plan) Placement({}, {}, exec).started_backend();
-    const std::unique_ptr<TableBackend> tables =
-        plan ? table_backend(exec.limits(), *exec.gpu()) : nullptr;
-    const auto compute = [&](const BatchPtr& batch) {
-      const auto timer = exec.time("compute", batch->num_rows());
-      return plan->apply(*batch, *tables);
-    };
-    const Stage stage = preferring_device(compute, computing_on_host(rest, exec), "computes", exec);
-    co_yield through(std::move(rows), stage);
+    return projected(std::move(rows), rest, narrow, exec);
   }
 
   /// The first filters, as far as the input can apply them while it decodes.
@@ -187,6 +174,21 @@ ColumnList columns_used(const arrow::Schema& schema, const Exprs& exprs) {
   }
   std::ranges::sort(used);
   return used;
+}
+
+Pipelines projected(Pipelines rows, Projection projection, SchemaPtr given, ExecutionContext& exec) {
+  const bool on_tables = exec.works_on_device_tables();
+  const auto plan = on_tables ? DeviceProjection::of(projection, given) : std::nullopt;
+  if (on_tables && !plan) rows = through(std::move(rows), downloading(exec));
+  if (plan) Placement({}, {}, exec).started_backend();
+  const std::unique_ptr<TableBackend> tables =
+      plan ? table_backend(exec.limits(), *exec.gpu()) : nullptr;
+  const auto compute = [&](const BatchPtr& batch) {
+    const auto timer = exec.time("compute", batch->num_rows());
+    return plan->apply(*batch, *tables);
+  };
+  const Stage stage = preferring_device(compute, computing_on_host(projection, exec), "computes", exec);
+  co_yield through(std::move(rows), stage);
 }
 
 std::shared_ptr<Rows> project_within(const Limits& limits, SourcePtr input, Projection projection,

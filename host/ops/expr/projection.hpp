@@ -25,6 +25,9 @@ struct Projection {
 /// The columns of `schema` that the expressions use.
 ColumnList columns_used(const arrow::Schema& schema, const Exprs& exprs);
 
+/// Applies it to rows of the schema `given`: on the GPU, where the operator works there and it can.
+Pipelines projected(Pipelines rows, Projection projection, SchemaPtr given, ExecutionContext& exec);
+
 /// Filters go down to an input that applies them. Comparisons with literals also let a file skip
 /// row groups.
 std::shared_ptr<Rows> project_within(const Limits& limits, SourcePtr input, Projection projection,

@@ -3,7 +3,7 @@
 #include "host/ops/cross_group/cross_group.hpp"
 #include "host/ops/graph/api.hpp"
 #include "host/ops/graph/edges.hpp"
-#include "host/ops/join/api.hpp"
+#include "host/ops/join/pair_join.hpp"
 
 namespace tenon::detail {
 namespace {
@@ -37,8 +37,8 @@ std::vector<VertexValue> attach(Side& edges, int id, const Input& vertices, cons
   }
   Context quiet = context;
   quiet.progress = nullptr;
-  edges.source =
-      result_source(join_within(limits, Source::as_input(edges.source), vertices, options, quiet),
+  const Sides sides(Source::as_input(edges.source), vertices, options.on, {});
+  edges.source = result_source(pair_join(limits, {sides}, options, quiet),
                     edges.source->name());
   return values;
 }

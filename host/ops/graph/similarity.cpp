@@ -13,7 +13,8 @@ SimilarityRule rule_of(const graph::SimilarityOptions& options) {
   const SimilarityRule rule{
       .least = options.min_score.value_or(0),
       .most = options.max_score.value_or(std::numeric_limits<double>::infinity()),
-      .best = options.top_k.value_or(0)};
+      .best = options.top_k.value_or(0),
+      .excludes_edges = options.exclude_edges};
   if (std::isnan(rule.least) || std::isnan(rule.most) || rule.least > rule.most)
     throw Error(ErrorKind::wrong_call,
                 "no score lies between " + option("min_score") + " and " + option("max_score"));

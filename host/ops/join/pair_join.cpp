@@ -5,35 +5,63 @@
 
 #include "host/exec/plan/device_scan.hpp"
 #include "host/exec/plan/result.hpp"
+#include "host/exec/plan/scan.hpp"
 #include "host/ops/common/option_names.hpp"
+#include "host/ops/join/join_columns.hpp"
+#include "host/ops/join/offsets.hpp"
 #include "host/ops/join/partitioned_join.hpp"
 #include "host/ops/join/validate.hpp"
 
 namespace tenon::detail {
 namespace {
 
-Sides sides_of(const Input& left, const Input& right, const std::optional<TimeColumns>& time,
-               const JoinOptions& options) {
-  Sides sides(left, right, options.on, {options.keys_as_text, options.normalize});
-  if (time) sides.find_times(time->names);
-  return sides;
+Predicate both_of(const Predicate& first, const Predicate& second) {
+  Predicate both = first;
+  std::ranges::copy(second.columns, std::back_inserter(both.columns));
+  both.on_device.reset();
+  both.test = [first, second](const arrow::ArrayVector& values, Row pairs) {
+    const auto middle = values.begin() + std::ssize(first.columns);
+    std::vector<bool> passes = first.test({values.begin(), middle}, pairs);
+    const std::vector<bool> more = second.test({middle, values.end()}, pairs);
+    for (Row i = 0; i < pairs; ++i) passes[i] = passes[i] && more[i];
+    return passes;
+  };
+  return both;
+}
+
+/// Refuses a distance of the wrong kind.
+kernels::TimeUnit unit_for(const PairJoinPlan& plan) {
+  if (!plan.time) return {};
+  const kernels::TimeOptions& time = *plan.time;
+  const kernels::TimeUnit unit = plan.sides.time_unit((time.after && (time.after->has_unit || time.before->has_unit)) ||
+                                                      std::ranges::any_of(plan.offsets, &Distance::has_unit));
+  time.match(unit, false);
+  return unit;
 }
 
 class PairJoin final : public Operator {
  public:
-  PairJoin(const Input& left, const Input& right, const std::optional<TimeColumns>& time,
-           std::optional<Predicate> predicate, const JoinOptions& options, ExecutionContext& exec)
+  PairJoin(const PairJoinPlan& plan, const JoinOptions& options, ExecutionContext& exec)
       : options_(options),
-        time_(time),
-        sides_(sides_of(left, right, time, options)),
-        layout_(sides_, {options.how, options.keys_as_text, options.suffix, options.select}, exec),
-        predicate_(std::move(predicate)) {
-    if (time) {
-      const auto& [pick, strict, before, after] = time->options;
-      unit_ = sides_.time_unit(after && (after->has_unit || before->has_unit));
-      time->options.match(unit_, false);  // refuses a distance of the wrong kind
+        time_(plan.time),
+        given_(plan.sides),
+        sides_(plan.sides),
+        unit_(unit_for(plan)),
+        offsets_(plan.offsets.empty() ? nullptr : offsets_in(plan.offsets, unit_)),
+        columns_(plan, options, offsets_ ? offsets_->type() : nullptr, exec) {
+    const std::vector<ResultColumn> inner = Layout::inner_columns(sides_, options.suffix);
+    if (!plan.conditions.empty()) predicate_ = Predicate::of(plan.conditions, inner);
+    if (options.where) {
+      const Predicate own = Predicate::of(sides_, options.where);
+      predicate_ = predicate_ ? both_of(*predicate_, own) : own;
     }
-    if (options.where) predicate_ = Predicate::of(sides_, options.where);
+    if (predicate_ && is_asof()) time_->closest = std::max<Row>(time_->closest, 1);
+    if (plan.aggregates) measures_.emplace(plan.aggregates->measures, inner);
+    if (!offsets_) return;
+    ColumnList read = columns_read(TENON_LEFT, false);
+    std::erase(read, sides_.left.source->schema()->num_fields());
+    sides_.left = at_offsets(sides_.left, read, offsets_, exec);
+    unit_ = sides_.time_unit(true);
   }
 
   std::string name() const override { return title() + sides_.name_keys(); }
@@ -42,10 +70,11 @@ class PairJoin final : public Operator {
   }
   /// As if the shorter side's keys were unique.
   std::int64_t estimated_rows() const override {
-    const bool at_most_left = is_asof() || !kernels::has_right_columns(options_.how);
-    return at_most_left ? sides_.left.source->extent({}).rows : Operator::estimated_rows();
+    const bool at_most_left = is_asof() || measures_ || !kernels::has_right_columns(options_.how);
+    const std::int64_t each = time_ ? std::clamp<std::int64_t>(time_->closest, 1, 1 << 10) : 1;
+    return at_most_left ? sides_.left.source->extent({}).rows * each : Operator::estimated_rows();
   }
-  SchemaPtr schema() const override { return layout_.schema(); }
+  SchemaPtr schema() const override { return columns_.schema(); }
   bool ordered() const override { return options_.keep_order; }
   bool gives_device_rows() const override { return !predicate_ || predicate_->on_device; }
   std::string explain(ExecutionContext& exec) override;
@@ -58,18 +87,18 @@ class PairJoin final : public Operator {
     const std::int64_t held = is_asof() || options_.keep_order
                                   ? peak(sides_.right)
                                   : std::min(peak(sides_.left), peak(sides_.right));
-    if (predicate_ || held > exec.room() / 2) return;
+    if (predicate_ || measures_ || offsets_ || held > exec.room() / 2) return;
     join_.reset();
-    layout_.keep_indices(sides_.left, &ResultColumn::left);
-    layout_.keep_indices(sides_.right, &ResultColumn::right);
+    columns_.layout.keep_indices(sides_.left, &ResultColumn::left);
+    columns_.layout.keep_indices(sides_.right, &ResultColumn::right);
   }
 
   // A padded row has nulls, which lie outside every range. So a side's rows may be left out, unless
   // that would change which row is the closest, or what is counted or checked.
   void skip_outside(const std::vector<ValueRange>& wanted) override {
-    if (options_.validate != Validate::none || options_.max_rows) return;
+    if (options_.validate != Validate::none || options_.max_rows || measures_) return;
     for (const ValueRange& range : wanted) {
-      const ResultColumn& column = layout_.columns()[range.column];
+      const ResultColumn& column = columns_.layout.columns()[range.column];
       const bool is_merged = column.left != no_column && column.right != no_column;
       if (is_merged && options_.how != How::inner) continue;
       for (const int side : {0, 1}) {
@@ -81,22 +110,24 @@ class PairJoin final : public Operator {
   }
 
   Pipelines start(ExecutionContext& exec, bool count_only) override {
-    sides_.note_spellings(exec);
+    given_.note_spellings(exec);
     if (exec.counts_unmatched()) wanted_ = {};
     for (const int side : {0, 1}) inputs()[side]->skip_outside(wanted_[side]);
+    const auto require_unique = [&](const Side& side) {
+      require_unique_keys(side, {.as_text = options_.keys_as_text}, option("validate") + " failed", exec);
+    };
     const Validate validate = options_.validate;
     if (validate == Validate::one_to_one || validate == Validate::one_to_many)
-      require_unique_keys(sides_.left, options_.keys_as_text, exec);
+      require_unique(sides_.left);
     if (validate == Validate::one_to_one || validate == Validate::many_to_one)
-      require_unique_keys(sides_.right, options_.keys_as_text, exec);
-    return plan_join(count_only, true, exec).pipelines();
+      require_unique(sides_.right);
+    if (measures_ && count_only) return count_rows(*sides_.left.source, exec);
+    return columns_.finish(plan_join(count_only, true, exec).pipelines(), exec);
   }
 
  private:
-  bool is_asof() const { return time_ && time_->options.pick != kernels::Pick::all; }
-  std::string title() const {
-    return name_of(options_.how) + (is_asof() ? " as-of" : time_ ? " band" : "") + " join";
-  }
+  bool is_asof() const { return time_ && time_->is_asof(); }
+  std::string title() const { return join_title(measures_ ? "aggregating" : name_of(options_.how), time_); }
 
   /// A range of a key also holds for the other side's, since only equal keys meet.
   void narrow(int side, const ValueRange& range, const TypePtr& type) {
@@ -115,24 +146,27 @@ class PairJoin final : public Operator {
   KeyRules rules() const { return {options_.nulls_equal, options_.keys_as_text}; }
 
   JoinJob job(bool count_only) const {
-    return {{rules(), time_ ? std::optional(time_->options) : std::nullopt, unit_,
-             predicate_ ? &*predicate_ : nullptr},
+    return {{rules(), time_, unit_, predicate_ ? &*predicate_ : nullptr},
             options_.how,
             options_.keep_order && !count_only,
-            count_only ? nullptr : &layout_};
+            count_only ? nullptr : &columns_.layout,
+            measures_ ? &*measures_ : nullptr};
+  }
+
+  ColumnList columns_read(tenon_side side, bool count_only) const {
+    const bool is_left = side == TENON_LEFT;
+    ColumnList read = predicate_ ? predicate_->columns_of(side) : ColumnList{};
+    if (!count_only && (is_left || !measures_))
+      std::ranges::copy(columns_.layout.sources(is_left ? &ResultColumn::left : &ResultColumn::right), std::back_inserter(read));
+    for (const Origin origin : measures_ ? measures_->columns.origins : std::vector<Origin>{}) {
+      if (origin.side == side) read.push_back(origin.column);
+    }
+    return (is_left ? sides_.left : sides_.right).with_keys(read);
   }
 
   PartitionedJoin& plan_join(bool count_only, bool reads_ahead, ExecutionContext& exec) {
-    const auto side_read = [&](tenon_side index, int ResultColumn::* source) {
-      const Side& side = index == TENON_LEFT ? sides_.left : sides_.right;
-      ColumnList read = count_only ? ColumnList{} : layout_.sources(source);
-      for (const Origin origin : predicate_ ? predicate_->columns : std::vector<Origin>{}) {
-        if (origin.side == index) read.push_back(origin.column);
-      }
-      return SideRead{side, side.with_keys(read), wanted_[index == TENON_LEFT ? 0 : 1]};
-    };
-    const SideRead left = side_read(TENON_LEFT, &ResultColumn::left);
-    const SideRead right = side_read(TENON_RIGHT, &ResultColumn::right);
+    const SideRead left{sides_.left, columns_read(TENON_LEFT, count_only), wanted_[0]};
+    const SideRead right{sides_.right, columns_read(TENON_RIGHT, count_only), wanted_[1]};
     const JoinJob own = job(count_only);
     return join_.emplace(own,
                          reads_ahead ? BuildProbe::settled(own, left, right, exec)
@@ -141,11 +175,14 @@ class PairJoin final : public Operator {
   }
 
   JoinOptions options_;
-  std::optional<TimeColumns> time_;
+  std::optional<kernels::TimeOptions> time_;
+  Sides given_;  // before any offsets
   Sides sides_;
-  Layout layout_;
   kernels::TimeUnit unit_;
+  ArrayPtr offsets_;  // may be null
+  JoinColumns columns_;
   std::optional<Predicate> predicate_;
+  std::optional<PartnerMeasures> measures_;
   std::array<std::vector<ValueRange>, 2> wanted_;
   std::optional<PartitionedJoin> join_;
 };
@@ -158,13 +195,21 @@ std::string PairJoin::explain(ExecutionContext& exec) {
   const Backend& backend = placement.started_backend();
   std::ostringstream plan;
   plan << title() << '\n' << sides_.describe_keys(rules());
+  const auto times = [](const Side& side) {
+    std::string text;
+    for (const int time : side.times()) text.append(text.empty() ? "" : " to ").append(side.field(time).ToString());
+    return text;
+  };
   if (time_) {
-    plan << "  time     " << sides_.left.field(sides_.left.time).ToString() << " = "
-         << sides_.right.field(sides_.right.time).ToString() << "; " << spelt(time_->options)
-         << '\n';
+    plan << (time_->pick == kernels::Pick::overlap ? "  spans    " : "  time     ") << times(given_.left) << " = "
+         << times(given_.right) << "; " << spelt(*time_) << '\n';
   }
   const bool on_tables = join_->tries_device_tables();
   if (predicate_) plan << "  where    a predicate, on the " << (on_tables ? "GPU" : "CPU") << '\n';
+  if (measures_) {
+    plan << "  measure  " << (measures_->go_by_ranges(job(false).condition) ? "ranges, from summaries" : "every pair")
+         << ", on the " << (on_tables ? "GPU" : "CPU") << '\n';
+  }
   plan << "  index    " << roles.build.side.describe(roles.build.read) << '\n'
        << "  stream   " << roles.probe.side.describe(roles.probe.read) << '\n';
   for (const SideRead* side : {&roles.build, &roles.probe}) {
@@ -173,9 +218,9 @@ std::string PairJoin::explain(ExecutionContext& exec) {
   if (options_.validate != Validate::none) {
     plan << "  validate " << name_of(options_.validate) << '\n';
   }
-  plan << (on_tables ? DeviceAssembler::describe(layout_, roles.build_left, sides_)
-                     : placement.describe_memory(roles.build.extent()))
-       << "  device   " << backend.name() << " (" << backend.method(time_.has_value()) << ")\n"
+  if (!on_tables) plan << placement.describe_memory(roles.build.extent());
+  if (on_tables && !measures_) plan << DeviceAssembler::describe(columns_.layout, roles.build_left, sides_);
+  plan << "  device   " << backend.name() << " (" << backend.method(measures_ && !time_ && measures_->go_by_ranges(job(false).condition) ? kernels::TimeOptions::band(0, 0) : time_) << ")\n"
        << "  threads  " << exec.workers().count() << '\n'
        << "  order    " << (options_.keep_order ? "the left input's" : "unspecified") << '\n';
   return std::move(plan).str();
@@ -183,10 +228,9 @@ std::string PairJoin::explain(ExecutionContext& exec) {
 
 }  // namespace
 
-std::shared_ptr<Rows> pair_join(const Limits& limits, const Input& left, const Input& right,
-                                const JoinOptions& options, const std::optional<TimeColumns>& time,
-                                const Context& context, const std::optional<Predicate>& predicate) {
-  return result_of<PairJoin>(limits, context, options, left, right, time, predicate);
+std::shared_ptr<Rows> pair_join(const Limits& limits, const PairJoinPlan& plan,
+                                const JoinOptions& options, const Context& context) {
+  return result_of<PairJoin>(limits, context, options, plan);
 }
 
 }  // namespace tenon::detail

@@ -1,19 +1,18 @@
 #include "host/ops/join/partitioned_join.hpp"
 
 #include "host/column/gather.hpp"
+#include "host/exec/plan/scan.hpp"
+#include "host/ops/range/aggregate_join.hpp"
+#include "host/ops/range/device_aggregate_join.hpp"
 
 namespace tenon::detail {
 namespace {
 
 using kernels::Int128;
 
-bool is_asof(const JoinJob& job) {
-  return job.condition.time && job.condition.time->pick != kernels::Pick::all;
-}
-
 bool may_build_left(const JoinJob& job) {
   const auto& time = job.condition.time;
-  return kernels::may_build_left(job.how, job.ordered) &&
+  return !job.measures && kernels::may_build_left(job.how, job.ordered) &&
          (!time || time->reversible(job.condition.unit));
 }
 
@@ -30,7 +29,7 @@ Layout with_places(const JoinJob& job, const Side& left, const Side& right) {
   columns.push_back({.field = number, .left = left.source->schema()->num_fields()});
   if (job.how == How::right || job.how == How::full)
     columns.push_back({.field = number, .right = right.source->schema()->num_fields()});
-  if (job.condition.time && !is_asof(job) && kernels::has_right_columns(job.how))
+  if (job.condition.time && !job.condition.is_asof() && !job.measures && kernels::has_right_columns(job.how))
     columns.push_back(
         {.field = arrow::field("time", right.field(right.time).type()), .right = right.time});
   return Layout(std::move(columns));
@@ -51,9 +50,10 @@ Vector<Int128> ranks_of_places(const arrow::RecordBatch& places) {
   }
   const ArrayPtr time = places.GetColumnByName("time");
   if (!time) return ranks;
-  const Times times(time, unit_of(time->type(), time->type()));
+  const Times times(time, unit_of({time->type()}));
+  constexpr Int128 earliest = -(Int128{1} << 64);  // a span with no start
   for (std::int64_t row = 0; row < left.length(); ++row)
-    ranks[row] = (ranks[row] << 66) + (left.IsValid(row) && times.valid(row) ? times[row] : 0);
+    ranks[row] = (ranks[row] << 66) + (left.IsValid(row) && times.valid(row) ? times[row] : earliest);
   return ranks;
 }
 
@@ -125,18 +125,36 @@ Pipelines PartitionedJoin::pipelines() {
                        : run_partitioned(std::move(whole), job_.condition.rules, false, exec_);
   co_yield std::move(rows);
   if (merge_) co_yield merge_->finish(job_.layout->schema());
-  if (exec_.counts_unmatched() && unmatched_) exec_.profile().set_unmatched(*unmatched_);
+  report();
+}
+
+void PartitionedJoin::report() const {
+  const auto& [left, right] = counts_.sides;
+  for (const auto& [side, counts] : {std::tie(whole_.left().side, left), {whole_.right().side, right}}) {
+    if (counts.reversed == 0) continue;
+    exec_.profile().note(side.label() + " has " + std::to_string(counts.reversed) +
+                         (counts.reversed == 1 ? " span that ends before it starts, and so matches nothing"
+                                               : " spans that end before they start, and so match nothing"));
+  }
+  if (!counts_all_) return;
+  if (exec_.counts_unmatched() && !job_.measures) exec_.profile().set_unmatched({left.unmatched, right.unmatched});
+  if (left.rows > 0 && right.rows > 0 && !counts_.has_match) exec_.report_no_match();
 }
 
 bool PartitionedJoin::tries_device_tables() const {
-  return exec_.works_on_device_tables() &&
-         DeviceJoin::can_run(job_.condition, plan_for(whole_, false).matching);
+  if (!exec_.works_on_device_tables()) return false;
+  if (job_.measures) return suits_device(*job_.measures, job_.condition);
+  return DeviceJoin::can_run(job_.condition, plan_for(whole_, false).matching);
 }
 
 std::unique_ptr<BuiltJoin> PartitionedJoin::attempt_on_tables() {
   placement_.started_backend();
   tables_ = table_backend(exec_.limits(), *exec_.gpu());
-  return attempt_on_device(whole_.build.extent().rows, exec_, [&](MemoryReservation reservation) {
+  return attempt_on_device(whole_.build.extent().rows, exec_, [&](MemoryReservation reservation) -> std::unique_ptr<BuiltJoin> {
+    if (job_.measures) {
+      return aggregate_join_on_device(job_.condition, *job_.measures, whole_.build, plan_for(whole_, false),
+                                      std::move(reservation), *tables_, exec_);
+    }
     return std::make_unique<DeviceJoin>(job_.condition, whole_.build, plan_for(whole_, false),
                                         std::move(reservation), *tables_, exec_);
   });
@@ -160,7 +178,7 @@ std::int64_t PartitionedJoin::partitions_for(Extent held, ExecutionContext& /*ex
 std::optional<Pipelines> PartitionedJoin::in_memory(const Partition& partition,
                                                     ExecutionContext& /*exec*/) {
   const BuildProbe sides = sides_of(partition);
-  std::unique_ptr<InMemoryJoin> join = attempt(sides.build, plan_for(sides, partition.depth > 0));
+  std::unique_ptr<BuiltJoin> join = attempt(sides.build, plan_for(sides, partition.depth > 0));
   if (!join) return {};
   Pipelines rows = probe_and_count(std::move(join), sides.probe);
   return partition.depth > 0 ? in_place(std::move(rows)) : std::move(rows);
@@ -168,16 +186,43 @@ std::optional<Pipelines> PartitionedJoin::in_memory(const Partition& partition,
 
 std::optional<Pipelines> PartitionedJoin::one_key(const Partition& partition,
                                                   ExecutionContext& /*exec*/) {
-  unmatched_.reset();
-  if (is_asof(job_)) return in_place(asof_in_blocks(sides_of(partition)));
+  if (job_.measures) return in_place(aggregate_paged(sides_of(partition)));
+  counts_all_ = false;
+  if (job_.condition.is_overlap()) count_reversed(sides_of(partition));
+  if (job_.condition.is_asof()) return in_place(asof_in_blocks(sides_of(partition)));
   return join_in_blocks(sides_of(partition));
 }
 
 Pipelines PartitionedJoin::probe_and_count(std::unique_ptr<BuiltJoin> join, SideRead probe) {
   co_yield join->probe(std::move(probe));
-  if (!unmatched_) co_return;
-  unmatched_->left += join->unmatched().left;
-  unmatched_->right += join->unmatched().right;
+  counts_.add(join->counts());
+}
+
+/// Blocks read their rows many times, so they cannot count them.
+void PartitionedJoin::count_reversed(const BuildProbe& sides) {
+  for (const int i : {0, 1}) {
+    const Side& side = (i == 0 ? sides.left() : sides.right()).side;
+    const ColumnList read = side.with_keys();
+    std::atomic<std::uint64_t> reversed = 0;
+    const Stage count = [&](const BatchPtr& batch) {
+      join_spans(Timeline({}, 1, 0, 0), {}, times_of(side, side.flatten({batch}, read, exec_.limits()), job_.condition.unit),
+                 job_.condition.time->spans[i], {}, reversed);
+      return Step{};
+    };
+    Scheduler(through(scan_rows(*side.source, read, exec_), count), exec_.workers(), false).drain({1, 1}, nullptr);
+    counts_.sides[i].reversed += reversed;
+  }
+}
+
+/// A row's partners may be in any block, and their order matters.
+Pipelines PartitionedJoin::aggregate_paged(BuildProbe sides) {
+  if (sides.build.extent().rows > std::numeric_limits<std::int32_t>::max())
+    throw Error(ErrorKind::limit, "one key has 2^31 right rows or more, which " + option("agg") + " does not take");
+  const ExecutionContext::Paging paging(exec_);
+  const std::unique_ptr<Backend> cpu = cpu_backend(exec_.limits());
+  if (exec_.device() == Device::gpu) exec_.profile().note("one key has too many rows for the GPU, so the CPU aggregates them");
+  co_yield probe_and_count(std::make_unique<AggregateJoin>(job_.condition, *job_.measures, sides.build,
+                               plan_for(sides, true), MemoryReservation(), *cpu, exec_), sides.probe);
 }
 
 /// A part of the result goes straight on, or where order matters becomes a run of the merge.
@@ -197,9 +242,13 @@ ProbePlan PartitionedJoin::plan_for(const BuildProbe& sides, bool is_part) const
           is_part && numbered_layout_ ? &*numbered_layout_ : job_.layout};
 }
 
-std::unique_ptr<InMemoryJoin> PartitionedJoin::attempt(const SideRead& build,
+std::unique_ptr<BuiltJoin> PartitionedJoin::attempt(const SideRead& build,
                                                        const ProbePlan& plan) {
-  return placement_.attempt(build.extent(), [&](MemoryReservation reservation) {
+  return placement_.attempt(build.extent(), [&](MemoryReservation reservation) -> std::unique_ptr<BuiltJoin> {
+    if (job_.measures) {
+      return std::make_unique<AggregateJoin>(job_.condition, *job_.measures, build, plan, std::move(reservation),
+                                          placement_.backend(), exec_);
+    }
     return std::make_unique<InMemoryJoin>(job_.condition, build, plan, std::move(reservation),
                                           placement_.backend(), exec_);
   });
@@ -261,7 +310,7 @@ Pipelines PartitionedJoin::join_in_blocks(BuildProbe sides) {
   }
   if (kernels::emitted(emit, 0) > 0) {
     probe = filter_by_blocks(sides, false, unmatched);
-    const std::unique_ptr<InMemoryJoin> alone =
+    const std::unique_ptr<BuiltJoin> alone =
         attempt(sides.build.with_rows(sides.build.side.store().part(0, 0)), whole);
     co_yield in_place(alone->probe(probe));
   }
@@ -272,13 +321,17 @@ Pipelines PartitionedJoin::join_in_blocks(BuildProbe sides) {
 Pipelines PartitionedJoin::asof_in_blocks(BuildProbe sides) {
   const std::int64_t left = sides.probe.extent().rows;
   if (left == 0) co_return;
-  if (const std::unique_ptr<InMemoryJoin> join = attempt(sides.build, plan_for(sides, true))) {
+  if (const std::unique_ptr<BuiltJoin> join = attempt(sides.build, plan_for(sides, true))) {
     co_yield join->probe(sides.probe);
     co_return;
   }
   const std::int64_t entrants = sides.build.extent().rows;
   sides.build =
       filter_by_blocks(sides, true, {.emit = Emit::nothing, .last_pass = LastPass::matched});
+  if (left == 1 && sides.build.extent().rows == entrants) {
+    throw Error(ErrorKind::limit, "one row's closest partners do not fit in memory" + advice("Lower ") +
+                                      option("k") + ", or raise " + option("memory_limit"));
+  }
   const std::int64_t share = sides.build.extent().rows * 2 <= entrants ? left : (left + 1) / 2;
   for (std::int64_t first = 0; first < left; first += share) {
     BuildProbe half = sides;

@@ -1,14 +1,15 @@
 // A join of any size, as in-memory joins that each fit the budget and the device.
 //
 // If the build side does not fit, both sides are partitioned. What stays too large is one key, and
-// goes in blocks of rows. Where order matters, rows carry their numbers, and the partitions'
+// goes in blocks of rows, or for aggregates in mapped files. Where order matters, rows carry their numbers, and the partitions'
 // results are merged by them.
 #pragma once
 
 #include "host/exec/plan/placement.hpp"
 #include "host/exec/spill/merge.hpp"
-#include "host/ops/join/device_join.hpp"
-#include "host/ops/join/in_memory_join.hpp"
+#include "host/ops/probe/device_join.hpp"
+#include "host/ops/probe/in_memory_join.hpp"
+#include "host/ops/range/partner_measures.hpp"
 
 namespace tenon::detail {
 
@@ -17,6 +18,7 @@ struct JoinJob {
   How how;
   bool ordered;
   const Layout* layout;  ///< null where rows are only counted
+  const PartnerMeasures* measures = nullptr;
 };
 
 /// The two sides, of which one will be indexed.
@@ -50,7 +52,7 @@ class PartitionedJoin final : PartitionedOperator {
  private:
   struct Block {
     SideRead rows;
-    std::unique_ptr<InMemoryJoin> join;
+    std::unique_ptr<BuiltJoin> join;
   };
 
   Extent held_extent(const Partition& partition, ExecutionContext& exec) override;
@@ -62,11 +64,14 @@ class PartitionedJoin final : PartitionedOperator {
   std::unique_ptr<BuiltJoin> attempt_on_tables();
   Pipelines join_in_blocks(BuildProbe sides);
   Pipelines asof_in_blocks(BuildProbe sides);
+  Pipelines aggregate_paged(BuildProbe sides);
+  void count_reversed(const BuildProbe& sides);
+  void report() const;
   Pipelines in_place(Pipelines part);
 
   BuildProbe sides_of(const Partition& partition) const;
   ProbePlan plan_for(const BuildProbe& sides, bool is_part) const;
-  std::unique_ptr<InMemoryJoin> attempt(const SideRead& build, const ProbePlan& plan);
+  std::unique_ptr<BuiltJoin> attempt(const SideRead& build, const ProbePlan& plan);
   Block next_block(const SideRead& build, std::int64_t& first, const ProbePlan& plan);
   SideRead filter_by_blocks(const BuildProbe& sides, bool keep_build, Matching matching);
 
@@ -77,7 +82,8 @@ class PartitionedJoin final : PartitionedOperator {
   std::unique_ptr<TableBackend> tables_;
   std::optional<Layout> numbered_layout_;
   std::optional<Merge> merge_;
-  std::optional<Stats::Unmatched> unmatched_ = Stats::Unmatched{};
+  JoinCounts counts_;
+  bool counts_all_ = true;  // a join in blocks counts no matches
 };
 
 }  // namespace tenon::detail

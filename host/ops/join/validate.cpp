@@ -9,12 +9,12 @@ namespace {
 /// The side is coded on its own terms: a repeated key counts even if the other side cannot hold it.
 class UniqueCheck final : PartitionedOperator {
  public:
-  UniqueCheck(const Side& side, bool keys_as_text) : side_(side), rules_{.as_text = keys_as_text} {}
+  UniqueCheck(const Side& side, KeyRules rules, Message failure) : side_(side), rules_(rules), failure_(std::move(failure)) {}
 
   void run(ExecutionContext& exec) {
     const KeyedInput keys{side_.source, Side{nullptr, "", side_.keys}.with_keys(), side_.keys,
                           true};
-    if (exec.works_on_device_tables() && side_.source->gives_device_rows() &&
+    if (exec.works_on_device_tables() && side_.source->gives_device_rows() && !rules_.nulls_equal &&
         is_unique_on_device(keys, exec))
       return;
     run_partitioned({{keys}}, rules_, false, exec).next();  // it yields no task
@@ -40,7 +40,7 @@ class UniqueCheck final : PartitionedOperator {
   }
 
   Error repeated(const Columns& rows, std::int64_t row, std::int64_t number) const {
-    return {ErrorKind::bad_data, option("validate") + " failed: " + side_.label() +
+    return {ErrorKind::bad_data, failure_ + ": " + side_.label() +
                                      " repeats the key " + side_.describe_key(rows, row) +
                                      " in row " + std::to_string(number + 1)};
   }
@@ -92,14 +92,15 @@ class UniqueCheck final : PartitionedOperator {
 
   const Side& side_;
   KeyRules rules_;
+  Message failure_;
 };
 
 }  // namespace
 
-void require_unique_keys(const Side& side, bool keys_as_text, ExecutionContext& exec) {
+void require_unique_keys(const Side& side, KeyRules rules, const Message& failure, ExecutionContext& exec) {
   side.hold(exec);
   exec.profile().expect_to_read(side.source->extent({}).rows);
-  UniqueCheck(side, keys_as_text).run(exec);
+  UniqueCheck(side, rules, failure).run(exec);
 }
 
 }  // namespace tenon::detail

@@ -4,7 +4,8 @@
 
 namespace tenon::detail {
 
-/// Fails, showing a key that comes again, if the side holds a non-null key twice.
-void require_unique_keys(const Side& side, bool keys_as_text, ExecutionContext& exec);
+/// Fails if the side holds a key twice, with `failure` and then that key. Null keys count only if
+/// they are equal.
+void require_unique_keys(const Side& side, KeyRules rules, const Message& failure, ExecutionContext& exec);
 
 }  // namespace tenon::detail

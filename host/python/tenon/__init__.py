@@ -1,6 +1,7 @@
 """Joins of anything that speaks Arrow's PyCapsule interface, on the GPU or the CPU."""
 
 from tenon import graph
+from tenon._cross_group import cross_group
 from tenon._device import DeviceColumn, DeviceTable
 from tenon._errors import (
     CancelledError,
@@ -15,8 +16,8 @@ from tenon._errors import (
 from tenon._inputs import File, Table, open
 from tenon._machine import Devices, Gpu, devices, include_dir, release_gpu_memory
 from tenon._native import version as __version__
-from tenon._operators import asof, band, cross_group, join, scan, sql
-from tenon._rows import Batch, OperatorStats, Rows, Stats
+from tenon._operators import asof, band, diff, join, overlap, scan, sql
+from tenon._rows import Batch, Diagnosis, OperatorStats, Rows, Stats
 from tenon._udj import Plugin, udj
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "DeviceError",
     "DeviceTable",
     "Devices",
+    "Diagnosis",
     "Error",
     "File",
     "FileError",
@@ -44,10 +46,12 @@ __all__ = [
     "band",
     "cross_group",
     "devices",
+    "diff",
     "graph",
     "include_dir",
     "join",
     "open",
+    "overlap",
     "release_gpu_memory",
     "scan",
     "sql",

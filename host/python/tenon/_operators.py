@@ -1,5 +1,5 @@
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal, Unpack
 
 from tenon import _native
@@ -7,13 +7,12 @@ from tenon._errors import WrongCallError
 from tenon._inputs import Table
 from tenon._options import (
     ColumnPairs,
+    Compared,
     Direction,
     Distance,
     How,
     Joined,
-    Keyed,
     Names,
-    Pairing,
     Result,
     Running,
     names_of,
@@ -33,10 +32,14 @@ def join(
     how: How = "inner",
     keep_order: bool = False,
     validate: Literal["1:1", "1:m", "m:1"] | None = None,
+    agg: str | None = None,
     **options: Unpack[Joined],
 ) -> Rows:
-    """Joins two tables on equal keys."""
-    own = settings_of(options, on=pairs_of(on), how=how, keep_order=keep_order, validate=validate)
+    """Joins two tables on equal keys.
+
+    `agg` is a SQL select list. Each left row then comes once, with that over its partners.
+    """
+    own = settings_of(options, on=pairs_of(on), how=how, keep_order=keep_order, validate=validate, agg=agg)
     return rows_of("join", [left, right], own)
 
 
@@ -50,9 +53,17 @@ def asof(
     tolerance: Distance | None = None,
     strict: bool = False,
     how: Literal["left", "inner"] = "left",
+    k: int | None = None,
+    offsets: Iterable[Distance] = (),
     **options: Unpack[Joined],
 ) -> Rows:
-    """Gives each left row, in order, the right row of its key that is closest in time."""
+    """Gives each left row, in order, the right row of its key that is closest in time.
+
+    With `k` it gets that many, and a column `rank`. With `offsets` it comes once for each, matched
+    at its time plus that, with a column `offset`.
+    """
+    if isinstance(offsets, str) or not isinstance(offsets, Iterable):
+        raise WrongCallError(f"offsets is a list of distances, not {offsets!r}")
     own = settings_of(
         options,
         time=pair_of(time),
@@ -61,6 +72,8 @@ def asof(
         tolerance=spelt(tolerance),
         strict=strict,
         how=how,
+        k=k,
+        offsets=[spelt(offset) for offset in offsets],
     )
     return rows_of("asof", [left, right], own)
 
@@ -76,6 +89,7 @@ def band(
     after: Distance | None = None,
     how: How = "inner",
     keep_order: bool = False,
+    agg: str | None = None,
     **options: Unpack[Joined],
 ) -> Rows:
     """Joins rows of one key where left - before <= right <= left + after. `window` sets both."""
@@ -91,22 +105,49 @@ def band(
         after=spelt(after),
         how=how,
         keep_order=keep_order,
+        agg=agg,
     )
     return rows_of("band", [left, right], own)
 
 
-def cross_group(
-    table: Table,
-    on: Names,
+def overlap(
+    left: Table,
+    right: Table,
     *,
-    sort_by: Names = (),
-    pairs: Pairing = "distinct",
-    hint: Literal["auto", "uniform", "skewed"] = "auto",
-    **options: Unpack[Keyed],
+    span: Names | None = None,
+    left_span: Names = (),
+    right_span: Names = (),
+    on: ColumnPairs = (),
+    closed: bool = False,
+    how: How = "inner",
+    keep_order: bool = False,
+    agg: str | None = None,
+    **options: Unpack[Joined],
 ) -> Rows:
-    """The pairs of rows within each key group: the keys, then NAME_a and NAME_b."""
-    own = settings_of(options, on=names_of(on), sort_by=names_of(sort_by), pairs=pairs, hint=hint)
-    return rows_of("cross_group", [table], own)
+    """Joins rows of one key whose spans share a point.
+
+    A span is a start and an end, or on one side a single column. `span` names both sides'.
+    """
+    if span is not None:
+        if left_span or right_span:
+            raise WrongCallError("give span, or left_span and right_span")
+        left_span = right_span = names_of(span)
+    own = settings_of(
+        options,
+        left_span=names_of(left_span),
+        right_span=names_of(right_span),
+        on=pairs_of(on),
+        closed=closed,
+        how=how,
+        keep_order=keep_order,
+        agg=agg,
+    )
+    return rows_of("overlap", [left, right], own)
+
+
+def diff(old: Table, new: Table, on: ColumnPairs, *, suffix: str = "_right", **options: Unpack[Compared]) -> Rows:
+    """The rows that were added, removed or changed, after the columns `_change` and `_columns`."""
+    return rows_of("diff", [old, new], settings_of(options, on=pairs_of(on), suffix=suffix))
 
 
 def scan(table: Table, **options: Unpack[Running]) -> Rows:

@@ -35,14 +35,21 @@ class Result(Running, total=False):
     max_rows: int
 
 
-class Keyed(Result, total=False):
-    nulls_equal: bool
+class Compared(Result, total=False):
     keys_as_text: bool
     normalize: Normalization | Iterable[Normalization]
 
 
+class Keyed(Compared, total=False):
+    nulls_equal: bool
+
+
 class Joined(Keyed, total=False):
     suffix: str
+    where: str | None
+    """A SQL condition over the columns of the inner join."""
+    indicator: str | None
+    """The name of a column to add, which says "left", "right" or "both"."""
 
 
 def names_of(given: str | Iterable[Item]) -> list[Item | str]:

@@ -1,12 +1,13 @@
 from __future__ import annotations
 
+import json
 import threading
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from tenon import _native
 from tenon._device import DeviceTable
-from tenon._errors import decoded
+from tenon._errors import WrongCallError, decoded
 from tenon._inputs import Table, inputs_of
 from tenon._options import Names, Path, names_of
 
@@ -38,6 +39,15 @@ class OperatorStats(NamedTuple):
     steps: dict[str, tuple[int, float]]
 
 
+class Diagnosis(NamedTuple):
+    text: str
+    data: dict[str, Any]
+    """The same, as the command's --diagnose=json has it."""
+
+    def __repr__(self) -> str:
+        return self.text
+
+
 class Rows:
     """An operator's result. The call is checked; the work is done when rows are asked for.
 
@@ -46,8 +56,14 @@ class Rows:
     joins that call's plan, and is not collected.
     """
 
-    def __init__(self, start: Callable[[], _native.Run], is_repeatable: bool = False) -> None:
+    def __init__(
+        self,
+        start: Callable[[], _native.Run],
+        is_repeatable: bool = False,
+        diagnose: Callable[[], _native.Run] | None = None,
+    ) -> None:
         self._start = start
+        self._diagnose = diagnose
         self._is_repeatable = is_repeatable
         self._lock = threading.RLock()
         self._latest = start()
@@ -121,6 +137,13 @@ class Rows:
         }
         self._reading().write(path, settings)
 
+    def diagnose(self) -> Diagnosis:
+        """Of a join, asof, band or overlap: a report on its keys, and on the size of its result."""
+        if self._diagnose is None:
+            raise WrongCallError("only join, asof, band and overlap have a diagnosis")
+        text, data = self._diagnose().names()
+        return Diagnosis(text, json.loads(data))
+
     def explain(self) -> str:
         with self._lock:
             return decoded((self._latest if self._is_unread else self._start()).explain())
@@ -190,12 +213,14 @@ def rows_of(
     header = any(str(settings.get(end)).isdigit() for end in ("source", "target")) or None
     opened = dict(zip(map(id, others), inputs_of(others, edges, header), strict=True))
 
-    def start() -> _native.Run:
+    def start(**more: object) -> _native.Run:
         runs = {key: rows._unread() for key, rows in fused.items()}
         inputs = [runs[key].as_input() if key in runs else opened[key] for key in keys]
-        run = _native.Run(name, inputs, settings)
+        run = _native.Run(name, inputs, settings | more)
         for one in runs.values():
             run.include(one)
         return run
 
-    return Rows(start, not has_effects and all(one.is_whole() for one in opened.values()))
+    is_repeatable = not has_effects and all(one.is_whole() for one in opened.values())
+    is_join = name in ("join", "asof", "band", "overlap")
+    return Rows(start, is_repeatable, (lambda: start(diagnose=True)) if is_join else None)

@@ -24,6 +24,12 @@ class Plugin(NamedTuple):
     attributes: Mapping[str, str] | None = None
 
 
+class Call(NamedTuple):
+    arguments: tuple[Any, ...]
+    place: str
+    """For an error's note."""
+
+
 def udj(
     left: Table,
     right: Table,
@@ -42,28 +48,37 @@ def udj(
     """
     settings = settings_of(options, on=pairs_of(on), sort_by=pairs_of(sort_by))
     if isinstance(function, Plugin):
-        if schema is not None:
-            raise WrongCallError("a plugin declares its own columns. Leave out schema")
-        settings |= {
-            "plugin": function.path,
-            "function": function.name,
-            "attributes": dict(function.attributes or {}),
-        }
+        settings |= plugin_settings(function, schema)
+        settings["attributes"] = dict(function.attributes or {})
         return rows_of("plugin", [left, right], settings, has_effects=True)
+    return rows_of_calls(function, lambda own: _groups(inputs_of([left, right]), own), settings, schema)
+
+
+def plugin_settings(plugin: Plugin, schema: pa.Schema | None) -> dict[str, Any]:
+    if schema is not None:
+        raise WrongCallError("a plugin declares its own columns. Leave out schema")
+    return {"plugin": plugin.path, "function": plugin.name}
+
+
+def rows_of_calls(
+    function: Callable[..., object],
+    calls: Callable[[dict[str, Any]], Iterator[Call]],
+    settings: dict[str, Any],
+    schema: pa.Schema | None,
+) -> Rows:
+    """What `function` gives. `calls` gets the settings that are not about those rows."""
     if not callable(function):
         raise WrongCallError(f"the function is a tenon.Plugin or a callable, not {function!r}")
     of_result: dict[str, Any] = {
         name: settings.pop(name) for name in ("select", "limit", "max_rows") if name in settings
     }
     require_schema("schema", schema)
-    results = _results(function, _groups(inputs_of([left, right]), settings), schema)
+    results = _results(function, calls(settings), schema)
     own: dict[str, Any] = {"script": "SELECT * FROM result", "names": ["result"], **of_result}
     return rows_of("sql", [results], own)
 
 
-def _groups(
-    inputs: list[_native.Input], settings: dict[str, Any]
-) -> Iterator[tuple[Key, pa.Table, pa.Table]]:
+def _groups(inputs: list[_native.Input], settings: dict[str, Any]) -> Iterator[Call]:
     """Cuts up rows that have the two groups' sizes, a left row and a right row."""
     import pyarrow as pa
 
@@ -91,23 +106,23 @@ def _groups(
             key = tuple(column[first].as_py() for column in keys[0 if sizes[0] else 1])
             if None in key and not settings.get("nulls_equal"):
                 key = (None,) * len(key)  # its rows need have no more in common
-            yield key, sides[0].slice(first, sizes[0]), sides[1].slice(first, sizes[1])
+            groups = sides[0].slice(first, sizes[0]), sides[1].slice(first, sizes[1])
+            yield Call((key, *groups), f"the user-defined join of the key {key!r}")
             first += max(sizes)
         waiting = [rows.slice(first)] if first < len(rows) else []
 
 
 def _results(
-    function: Function, groups: Iterator[tuple[Key, pa.Table, pa.Table]], schema: pa.Schema | None
+    function: Callable[..., object], calls: Iterator[Call], schema: pa.Schema | None
 ) -> pa.Table:
-
     blocks: list[pa.Table] = []
     latest: list[pa.Table] = [] if schema is None else [schema.empty_table()]
-    for key, left, right in groups:
+    for arguments, place in calls:
         try:
-            if (rows := _as_table(function(key, left, right), schema)) is not None:
+            if (rows := _as_table(function(*arguments), schema)) is not None:
                 latest.append(rows)
         except Exception as error:
-            error.add_note(f"in the user-defined join of the key {key!r}")
+            error.add_note(f"in {place}")
             raise
         # A table takes far more memory than a small group's rows do.
         if len(latest) == 1024:

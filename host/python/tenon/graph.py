@@ -19,6 +19,7 @@ class _Scored(_Edges, total=False):
     max_score: float
     mirror: bool
     top_k: int
+    exclude_edges: bool
 
 
 def triangles(edges: Table, *, directed: bool = False, **options: Unpack[_Edges]) -> Rows:

@@ -74,6 +74,10 @@ class AggregateBinder {
     }
     if (name.starts_with("bool_"))
       return extreme(name == "bool_or" ? "max" : "min", as_condition(operand));
+    if (name == "first" || name == "last") {
+      require_call(!call_.filter && !call_.is_distinct, name + " takes no FILTER and no DISTINCT");
+      return add(name, plain(operand), plain(operand)->type);
+    }
     if (name == "median" || name == "quantile_cont") return quantile();
     if (statistics().contains(name)) return statistic();
     return extreme(name == "max" ? name : "min", plain(operand));

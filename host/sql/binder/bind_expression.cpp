@@ -98,9 +98,13 @@ Expr Binder::parameter_for(const Expr& argument, Correlation& correlation) {
   return correlation.parameters.emplace_back(pending(namer_("outer value"), value->type));
 }
 
+bool Binder::is_aggregate(const std::string& name) const {
+  return is_among(aggregate_names(), name) || (pairs_have_order_ && (name == "first" || name == "last"));
+}
+
 Expr Binder::bind_call(const Syntax& syntax, const Names& names) {
   const std::string name = lower_case(syntax.parts[0].value);
-  if (is_among(aggregate_names(), name) || is_among(WindowCalls::names(), name))
+  if (is_aggregate(name) || is_among(WindowCalls::names(), name))
     return bind_aggregate(syntax, names);
   std::vector<std::string> known = function_names();
   if (!is_among(known, name)) {
@@ -151,7 +155,7 @@ Expr Binder::bind_aggregate(const Syntax& syntax, const Names& names) {
     require_call(names.windows != nullptr, "a window function cannot stand here");
     return window_calls_.add(call, bind_over(*window, names));
   }
-  require_call(is_among(aggregate_names(), call.name), call.name + " needs OVER");
+  require_call(is_aggregate(call.name), call.name + " needs OVER");
 
   // An aggregate of outer columns alone belongs to the outer query.
   if (Correlation* const outer = names.setting.outer; outer && columns_of(call.operands).empty()) {

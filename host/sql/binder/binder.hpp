@@ -1,6 +1,6 @@
 // From a query's syntax to its plan, with every name resolved and every type checked.
 // bind_query.cpp has whole queries and set operations, bind_select.cpp one SELECT, bind_from.cpp
-// its tables, bind_join.cpp their joins, bind_subquery.cpp the subqueries in expressions, and
+// its tables, bind_join.cpp their joins, bind_subquery.cpp the subqueries in expressions, bind_pairs.cpp the SQL in a join's options, and
 // bind_expression.cpp the rest.
 #pragma once
 
@@ -8,6 +8,7 @@
 
 #include "host/sql/binder/catalog.hpp"
 #include "host/sql/binder/grouping.hpp"
+#include "host/sql/binder/pairs.hpp"
 #include "host/sql/binder/scope.hpp"
 #include "host/sql/binder/subqueries.hpp"
 #include "host/sql/binder/windows.hpp"
@@ -36,6 +37,8 @@ class Binder {
       : catalog_(catalog), namer_(namer), keeps_views_(keeps_views) {}
 
   Query bind(const Syntax& query);
+  Exprs bind_pair_conditions(const Syntax& condition, const arrow::Schema& pair);
+  PairAggregates bind_pair_aggregates(const Syntax& items, const arrow::Schema& pair, int left_columns);
   bool has_replaced_views() const { return !views_.empty(); }
 
  private:
@@ -122,6 +125,7 @@ class Binder {
   /// Null if no query has it.
   Expr find_column(const Syntax& syntax, const Names& names);
   Expr parameter_for(const Expr& argument, Correlation& correlation);
+  bool is_aggregate(const std::string& name) const;
   Expr bind_call(const Syntax& syntax, const Names& names);
   Exprs bind_operands(const Syntax& call, const Names& names);
   Expr bind_aggregate(const Syntax& syntax, const Names& names);
@@ -150,6 +154,7 @@ class Binder {
   std::map<std::string, TypePtr> views_;
   int tables_ = 0;
   bool is_streaming_ = false;
+  bool pairs_have_order_ = false;
   std::optional<Window> window_;
 };
 

@@ -61,12 +61,8 @@ struct Describe {
   }
 
   std::string operator()(const Join& join) const {
-    std::string text = name_of(join.how) +
-                       (query.is_streaming ? " stream"
-                        : join.is_asof     ? " as-of"
-                        : join.timing      ? " band"
-                                           : "") +
-                       " join";
+    const std::string how = join.measures ? "aggregating" : name_of(join.how);
+    std::string text = query.is_streaming ? how + " stream join" : join_title(how, join.timing);
     if (join.tries_all_pairs) {
       text += " of all pairs";
     } else if (!join.keys.empty()) {
@@ -76,20 +72,22 @@ struct Describe {
     }
     if (join.nulls_equal) text += "; nulls equal";
     if (join.timing)
-      text += "; time " + join.times[0]->name + " = " + join.times[1]->name + ", " +
+      text += "; time " + text_of(join.times_of(0), " to ") + " = " + text_of(join.times_of(1), " to ") + ", " +
               spelt(*join.timing);
+    if (join.measures)
+      text += "; over ranges: " + listed(*join.measures, [](const Measure& one) { return one.column->name; });
     if (!join.conditions.empty()) text += "; residual " + text_of(join.conditions, " AND ");
     if (query.is_streaming)
       return text + "; " + describe_state(node, query.window) + "; device cpu (1 thread)";
     const std::int64_t left = estimated_rows(node.inputs[0]);
     const std::int64_t right = estimated_rows(node.inputs[1]);
     const bool may_index_left =
-        !join.timing || join.timing->reversible(unit_of(join.times[0]->type, join.times[1]->type));
+        !join.measures && (!join.timing || join.timing->reversible(unit_of({join.times[0]->type, join.times[1]->type})));
     const JobSize job =
         may_index_left && left < right ? JobSize{left, right} : JobSize{right, left};
     return text + (may_index_left ? "; indexes the smaller side" : "; indexes the right side") +
            device(job,
-                  [&](const Backend& backend) { return backend.method(join.timing.has_value()); });
+                  [&](const Backend& backend) { return backend.method(join.timing); });
   }
 
   std::string operator()(const CrossPairs& cross) const {

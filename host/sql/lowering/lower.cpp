@@ -2,12 +2,10 @@
 
 #include <cmath>
 
-#include "host/column/convert.hpp"
 #include "host/exec/plan/result.hpp"
 #include "host/exec/plan/scan.hpp"
 #include "host/ops/aggregate/aggregate.hpp"
 #include "host/ops/cross_group/cross_group.hpp"
-#include "host/ops/expr/device_condition.hpp"
 #include "host/ops/join/pair_join.hpp"
 #include "host/ops/sort/sort.hpp"
 #include "host/ops/udj/udj.hpp"
@@ -24,26 +22,10 @@ ColumnSet wanted_of(const Node& node, const Expr& spare) {
   return wanted.empty() ? ColumnSet{spare} : wanted;
 }
 
-Predicate predicate_for(const Node& node) {
-  const Exprs& conditions = node.as<Join>()->conditions;
-  const ColumnSet used = columns_of(conditions);
-  Predicate predicate;
-  for (const Expr& one : used) {
-    const int side = *side_of(one, node);
-    const ColumnSet& columns = node.inputs[side].columns;
-    predicate.columns.push_back(
-        {side, static_cast<int>(std::distance(columns.begin(), columns.find(one)))});
-  }
-  predicate.test = [conditions, schema = schema_of(used)](arrow::ArrayVector values, Row pairs) {
-    for (int i = 0; i < schema->num_fields(); ++i)
-      values[i] = as_type(values[i], schema->field(i)->type());
-    std::vector<bool> passes(pairs);
-    for (const Row pair : passing(conditions, arrow::RecordBatch::Make(schema, pairs, values)))
-      passes[pair] = true;
-    return passes;
-  };
-  predicate.on_device = expr::device_condition(conditions, *schema_of(used));
-  return predicate;
+std::vector<std::string> names_in(const Exprs& columns) {
+  std::vector<std::string> names;
+  for (const Expr& one : columns) names.push_back(one->name);
+  return names;
 }
 
 /// The columns `given` of a source, under the names of `results`.
@@ -116,17 +98,17 @@ struct Lowering {
     for (const auto& [a, b] : join.keys) options.on.emplace_back(a->name, b->name);
     for (const Expr& one : wanted_of(node, *node.inputs[0].columns.begin()))
       options.select.emplace_back(one->name);
-    std::optional<TimeColumns> time;
-    if (join.timing) time = {{join.times[0]->name, join.times[1]->name}, *join.timing};
-    const auto predicate =
-        join.conditions.empty() ? std::nullopt : std::optional(predicate_for(node));
-    return source_of(pair_join(limits, Source::as_input(input(0)), Source::as_input(input(1)),
-                               options, time, context, predicate));
+    PairJoinPlan plan{{Source::as_input(input(0)), Source::as_input(input(1)), options.on, {}}, join.timing, join.conditions};
+    if (join.timing) plan.sides.find_times(names_in(join.times_of(0)), names_in(join.times_of(1)));
+    if (join.measures) {
+      plan.aggregates = {*join.measures, {}};
+      for (const Measure& one : *join.measures) plan.aggregates->results.push_back({one.column, one.column});
+    }
+    return source_of(pair_join(limits, plan, options, context));
   }
 
   SourcePtr operator()(const CrossPairs& cross) const {
-    CrossGroupOptions options{.sort_by = {cross.order->name}};
-    for (const Expr& key : cross.keys) options.on.push_back(key->name);
+    CrossGroupOptions options{.on = names_in(cross.keys), .sort_by = {cross.order->name}};
     const Sides sides(Source::as_input(input(0)), options.on, {});
     CrossShape shape;
     for (const int member : {0, 1}) {

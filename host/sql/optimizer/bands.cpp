@@ -72,7 +72,7 @@ std::optional<Bound> bound_of(const Expr& condition, const Expr& lesser, int sig
       !is_time(times[1]->type) || !comparable(times[0]->type, times[1]->type))
     return {};
 
-  const kernels::TimeUnit unit = unit_of(times[0]->type, times[1]->type);
+  const kernels::TimeUnit unit = unit_of({times[0]->type, times[1]->type});
   const bool is_strict = condition->name.size() == 1;
   Bound bound{condition, times, terms[1].second > 0, -sum.constant, !unit.floating || !is_strict};
   if (unit.floating) {

@@ -1,4 +1,4 @@
-// Which operator serves a join: as-of, band, crossGroup, or the plain one.
+// Which operator serves a join: as-of, band, overlap, crossGroup, or the plain one.
 #include "host/keys/points.hpp"
 #include "host/ops/expr/functions.hpp"
 #include "host/sql/optimizer/conditions.hpp"
@@ -7,11 +7,6 @@
 
 namespace tenon::detail::sql {
 namespace {
-
-bool is_inequality(const Expr& condition) {
-  return condition->is_call("<") || condition->is_call("<=") || condition->is_call(">") ||
-         condition->is_call(">=");
-}
 
 /// Of an inequality across a join.
 bool left_is_less(const Expr& condition, const Node& node) {
@@ -30,21 +25,7 @@ Expr time_condition(const Node& node) {
   return found;
 }
 
-/// The closest row that passes further conditions is the first of a left row's pairs, by time.
-void rank_pairs(Node& node, const SortKey& time, Namer& namer) {
-  const Expr left_row = number_rows(node.inputs[0], {}, {}, namer);
-  const Expr right_time = as_column(node.inputs[1], time.column, namer);
-  const Exprs filters = std::exchange(node.filters, {});
-  node.columns.insert({left_row, right_time});
-  node.as<Join>()->is_asof = false;
-  choose_method(node, namer, false);
-  const Expr rank = number_rows(node, {left_row}, {{right_time, time.descending}}, namer);
-  node.filters = {compared("=", rank, integer_literal(1))};
-  append(node.filters, filters);
-}
-
-/// False if the node has become other steps.
-bool use_asof(Node& node, Namer& namer) {
+void use_asof(Node& node) {
   Join& join = *node.as<Join>();
   const Expr order = time_condition(node);
   if (!order) refuse(node.text, "an ASOF JOIN needs one < <= > or >= between its sides");
@@ -52,17 +33,9 @@ bool use_asof(Node& node, Namer& namer) {
   if (!is_time(join.times[0]->type) || !is_time(join.times[1]->type))
     refuse(node.text, "an ASOF JOIN's times are integers, floats, dates, times or timestamps");
   const Direction direction = left_is_less(order, node) ? Direction::forward : Direction::backward;
-  const Exprs all = join.conditions;
   std::erase(join.conditions, order);
   const std::optional<Distance> tolerance = take_tolerance(node, direction);
-  if (join.conditions.empty()) {
-    join.timing =
-        kernels::TimeOptions::asof(direction, tolerance, order->name.size() == 1, join.how);
-    return true;
-  }
-  join.conditions = all;
-  rank_pairs(node, {join.times[1], direction == Direction::backward}, namer);
-  return false;
+  join.timing = kernels::TimeOptions::asof(direction, tolerance, order->name.size() == 1, join.how);
 }
 
 /// A join's nulls are equal in all its keys or in none. Where only some are, one more key keeps the
@@ -86,14 +59,6 @@ void find_keys(Node& node, bool is_streaming) {
     apart[side] = arithmetic("*", converted(disjunction(nulls[side]), arrow::int64()),
                              integer_literal(side + 1));
   }
-}
-
-void swap_sides(Node& node) {
-  Join& join = *node.as<Join>();
-  std::swap(node.inputs[0], node.inputs[1]);
-  for (ExprPair& key : join.keys) std::swap(key[0], key[1]);
-  if (join.how == How::left || join.how == How::right)
-    join.how = join.how == How::left ? How::right : How::left;
 }
 
 void require_table_keys(const Node& node) {
@@ -121,6 +86,16 @@ bool use_band(Node& node, bool is_streaming) {
   join.times = band->times;
   join.timing = band->timing;
   join.conditions = band->rest;
+  return true;
+}
+
+bool use_overlap(Node& node) {
+  const std::optional<Overlap> overlap = find_overlap(node);
+  if (!overlap) return false;
+  Join& join = *node.as<Join>();
+  join.times = overlap->starts;
+  join.ends = overlap->ends;
+  join.timing = overlap->timing;
   return true;
 }
 
@@ -159,15 +134,30 @@ bool use_cross_group(Node& node) {
 
 }  // namespace
 
+bool is_inequality(const Expr& condition) {
+  return condition->is_call("<") || condition->is_call("<=") || condition->is_call(">") ||
+         condition->is_call(">=");
+}
+
+void swap_sides(Node& node) {
+  Join& join = *node.as<Join>();
+  std::swap(node.inputs[0], node.inputs[1]);
+  for (ExprPair& key : join.keys) std::swap(key[0], key[1]);
+  std::swap(join.times[0], join.times[1]);
+  if (join.timing) std::swap(join.timing->before, join.timing->after);
+  if (join.how == How::left || join.how == How::right)
+    join.how = join.how == How::left ? How::right : How::left;
+}
+
 void choose_method(Node& node, Namer& namer, bool is_streaming) {
   Join& join = *node.as<Join>();
   find_keys(node, is_streaming);
   if (join.is_asof) {
-    if (!use_asof(node, namer)) return;
+    use_asof(node);
   } else if (is_streaming) {
     if (std::ranges::all_of(node.inputs, is_stream)) use_band(node, true);
     require_table_keys(node);
-  } else if (!use_band(node, false) && use_cross_group(node)) {
+  } else if (!use_band(node, false) && !use_overlap(node) && use_cross_group(node)) {
     return;
   }
   // With no key, every row has the same one.
@@ -177,10 +167,11 @@ void choose_method(Node& node, Namer& namer, bool is_streaming) {
   for (const int side : {0, 1}) {
     for (ExprPair& key : join.keys) key[side] = as_column(node.inputs[side], key[side], namer);
     if (join.timing) join.times[side] = as_column(node.inputs[side], join.times[side], namer);
+    if (join.ends[side]) join.ends[side] = as_column(node.inputs[side], join.ends[side], namer);
   }
-  if (join.how == How::inner)
-    node.filters.insert(node.filters.begin(), join.conditions.begin(), join.conditions.end());
-  if (join.how == How::inner) join.conditions.clear();
+  if (join.how != How::inner || join.is_asof) return;
+  node.filters.insert(node.filters.begin(), join.conditions.begin(), join.conditions.end());
+  join.conditions.clear();
 }
 
 }  // namespace tenon::detail::sql

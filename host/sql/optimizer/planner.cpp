@@ -49,6 +49,7 @@ class Planner {
     if (const auto* limit = node.as<Limit>(); limit && limit->rows && node.inputs[0].as<Sort>())
       node.inputs[0].as<Sort>()->top = *limit->rows + std::min(limit->offset, ~*limit->rows);
     estimates_.estimate(node, is_joined && !is_streaming_);
+    if (!is_streaming_) aggregate_over_ranges(node, namer_);
   }
 
  private:

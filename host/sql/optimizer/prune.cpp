@@ -24,10 +24,15 @@ struct Reads {
   Exprs operator()(const Limit& /*limit*/) const { return {}; }
   Exprs operator()(Compute& compute) const { return values_of(compute.assignments); }
 
-  Exprs operator()(const Join& join) const {
+  Exprs operator()(Join& join) const {
     Exprs read = join.conditions;
     for (const ExprPair& key : join.keys) read.insert(read.end(), key.begin(), key.end());
-    if (join.timing) read.insert(read.end(), join.times.begin(), join.times.end());
+    for (const int side : {0, 1}) append(read, join.times_of(side));
+    if (!join.measures) return read;
+    keep_wanted(*join.measures);
+    for (const Measure& measure : *join.measures) {
+      if (measure.operand) read.push_back(measure.operand);
+    }
     return read;
   }
 

@@ -132,5 +132,7 @@ struct CreateTable
 struct Statements
     : seq<list<opt<sor<Query, Insert, Explain, CreateFunction, CreateTable>>, Skip<";">>, Space,
           eof> {};
+struct LoneCondition : seq<Chain, Space, eof> {};
+struct LoneItems : seq<Commas<Item>, Space, eof> {};
 
 }  // namespace tenon::detail::sql::grammar

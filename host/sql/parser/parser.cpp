@@ -223,9 +223,10 @@ std::string expectation(const grammar::Script& in) {
                    (may_be_name ? " As a name, it goes in \"quotes\"." : expectation(in)));
 }
 
-Syntax parse_here(std::string_view text) {
+template <class Rule>
+Syntax parse_as(std::string_view text) {
   grammar::Script in(text);
-  const auto root = tao::pegtl::parse_tree::parse<grammar::Statements, TreeNode, IsTagged>(in);
+  const auto root = tao::pegtl::parse_tree::parse<Rule, TreeNode, IsTagged>(in);
   if (!root) refuse_syntax(in);
   root->finish(Tag::script, text);
   return std::move(root->parsed.syntax);
@@ -261,8 +262,9 @@ void refuse_if_left_out(std::string_view word) {
     refuse(word, "this SQL has no " + found->second);
 }
 
-Syntax parse(std::string_view text) {
-  return on_large_stack([&] { return parse_here(text); });
+Syntax parse(std::string_view text, Form form) {
+  constexpr std::array parsers = {parse_as<grammar::Statements>, parse_as<grammar::LoneCondition>, parse_as<grammar::LoneItems>};
+  return on_large_stack([&] { return parsers.at(static_cast<std::size_t>(form))(text); });
 }
 
 }  // namespace tenon::detail::sql

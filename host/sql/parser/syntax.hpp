@@ -82,8 +82,9 @@ struct Syntax {
   const Syntax* says(std::string_view keyword) const;
 };
 
-/// The tree points into `text`.
-Syntax parse(std::string_view text);
+enum class Form : std::uint8_t { script, condition, select_list };
+/// The tree points into `text`. Its parts are the statements, the one condition, or the items.
+Syntax parse(std::string_view text, Form form = Form::script);
 
 /// An error at a place in the script. It is no `Error`, so that it is placed only once.
 struct Refusal {

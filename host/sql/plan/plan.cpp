@@ -1,5 +1,7 @@
 #include "host/sql/plan/plan.hpp"
 
+#include <ranges>
+
 #include "host/ops/expr/functions.hpp"
 
 namespace tenon::detail::sql {
@@ -68,6 +70,21 @@ Expr substituted(const Expr& expr, const Exprs& from, const Exprs& to) {
         from, [&](const Expr& one) { return one->kind == part->kind && one->name == part->name; });
     return found == from.end() ? nullptr : to[found - from.begin()];
   });
+}
+
+Expr inlined(const Expr& expr, const Node& node) {
+  const auto* const compute = node.as<Compute>();
+  if (!compute || node.inputs.empty()) return expr;
+  Expr value = expr;
+  for (const auto& [made, held] : std::views::reverse(compute->assignments))
+    value = substituted(value, {made}, {held});
+  return inlined(value, node.inputs[0]);
+}
+
+Exprs Join::times_of(int side) const {
+  Exprs both = {times[side], ends[side]};
+  std::erase(both, nullptr);
+  return timing ? both : Exprs{};
 }
 
 void append(Exprs& to, const Exprs& more) { to.insert(to.end(), more.begin(), more.end()); }

@@ -52,6 +52,13 @@ struct Join {
   bool nulls_equal = false;
   /// Its one key is then the same in every row.
   bool tries_all_pairs = false;
+  /// Of an overlap, whose `times` are the starts. A point has none.
+  ExprPair ends = {};
+  /// Set where it gives each left row once, with these of its partners.
+  std::optional<std::vector<Measure>> measures = {};
+
+  /// None, one or two.
+  Exprs times_of(int side) const;
 };
 
 /// A self-join, as the pairs of its one input's groups.
@@ -166,6 +173,8 @@ Expr as_new_column(Node& node, const Expr& value, Namer& namer, const std::strin
 Expr number_rows(Node& node, Exprs keys, std::vector<SortKey> order, Namer& namer);
 /// With `to[i]` in place of each `from[i]`, which are columns or pending.
 Expr substituted(const Expr& expr, const Exprs& from, const Exprs& to);
+/// In terms of the columns beneath the steps that compute, from `node` down.
+Expr inlined(const Expr& expr, const Node& node);
 inline bool is_pending(const Expr& expr) { return expr->kind == Expression::Kind::pending; }
 void append(Exprs& to, const Exprs& more);
 /// 0 or 1 if all of an expression's columns are of that input of `node`, and it has some.

@@ -50,7 +50,7 @@ BatchPtr rows_where(const BatchPtr& rows, const Expr& ticks, Test test) {
 Windows::Windows(const Aggregate& aggregate, const std::vector<Distance>& slack)
     : aggregate_(aggregate) {
   keys_.push_back(window_.ticks);
-  const kernels::TimeUnit unit = unit_of(window_.start->type, window_.start->type);
+  const kernels::TimeUnit unit = unit_of({window_.start->type});
   const auto ticks_in = [&](const Distance& distance) {
     return kernels::TimeOptions::band(distance, distance).match(unit, false).after;
   };

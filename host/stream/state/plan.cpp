@@ -103,7 +103,7 @@ void StreamPlan::find_columns(StreamSide& side, const std::vector<std::string>& 
 
 Layout StreamPlan::layout_for(const Sides& both, How how, ExecutionContext& exec) const {
   std::vector<ResultColumn> columns =
-      Layout::every_column(both, {how, options.keys_as_text, options.suffix, {}}, exec);
+      Layout::every_column(both, {how, options.keys_as_text, options.suffix, {}}, &exec);
   std::erase_if(columns, [&](const ResultColumn& column) {
     return std::ranges::count(sides[0].delete_columns, column.left) +
                std::ranges::count(sides[1].delete_columns, column.right) >

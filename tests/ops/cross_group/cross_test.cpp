@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "host/backend/common/backend.hpp"
-#include "host/ops/cross_group/cross_group.hpp"
+#include "host/api/joins.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/tables.hpp"
 

@@ -1,5 +1,5 @@
 // As-of and band joins, against plain references.
-#include "host/ops/join/api.hpp"
+#include "host/api/joins.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/tables.hpp"
 #include "tests/support/timed.hpp"

@@ -1,5 +1,5 @@
 """tenon's joins on Spark DataFrames. Spark shuffles by key; tenon joins each partition."""
 
-from tenon.spark._operators import asof, band, cross_group, join, udj
+from tenon.spark._operators import asof, band, cross_group, diff, join, overlap, udj
 
-__all__ = ["asof", "band", "cross_group", "join", "udj"]
+__all__ = ["asof", "band", "cross_group", "diff", "join", "overlap", "udj"]

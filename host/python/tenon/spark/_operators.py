@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Unpack
 
 import pyarrow as pa
@@ -30,11 +30,16 @@ class Options(Running, total=False):
     """By default Spark's choice."""
 
 
+class Joined(Options, total=False):
+    where: str | None
+    indicator: str | None
+
+
 class _Call:
     """What the operators do alike: check a call, and then bucket and shuffle its frames."""
 
     def __init__(self, frames: list[DataFrame], options: Mapping[str, Any]) -> None:
-        if unknown := options.keys() - Options.__annotations__.keys():
+        if unknown := options.keys() - Joined.__annotations__.keys():
             raise tenon.WrongCallError(f"there is no option {unknown.pop()!r} on Spark")
         self.sides = [Side.of(frame) for frame in frames]
         self.options = dict(options)
@@ -70,23 +75,29 @@ def join(
     *,
     how: How = "inner",
     suffix: str = "_right",
+    agg: str | None = None,
     task_rows: int | None = TASK_ROWS,
-    **options: Unpack[Options],
+    **options: Unpack[Joined],
 ) -> DataFrame:
     """As `tenon.join`. A key that would give a task more than `task_rows` is split.
 
-    Looking for such keys samples both frames, in this call. None leaves that out.
+    Looking for such keys samples both frames, in this call. None leaves that out. So do `agg`, and
+    `where` unless the join is inner: a row must then meet all its partners in one task.
     """
     _require_task_rows(task_rows)
     keys = pairs_of(on)
 
     def joining(own_keys: list[tuple[str, str]]) -> Operator:
         return lambda tables, running: tenon.join(
-            tables[0], tables[1], own_keys, how=how, suffix=suffix, **running
+            tables[0], tables[1], own_keys, how=how, suffix=suffix, agg=agg, **running
         )
 
     call = _Call([left, right], options)
     call.bucket([*keys], joining(keys))
+    if agg:
+        call.number(1)
+    if agg or (options.get("where") and how != "inner"):
+        task_rows = None
     left_only = how in ("semi", "anti")
     cut = hot.JoinCut.of(call.sides, task_rows, left_only) if task_rows else None
     if cut is None or not any(cut.cells):
@@ -112,11 +123,13 @@ def asof(
     tolerance: Distance | None = None,
     strict: bool = False,
     how: Literal["left", "inner"] = "left",
+    k: int | None = None,
+    offsets: Iterable[Distance] = (),
     suffix: str = "_right",
-    **options: Unpack[Options],
+    **options: Unpack[Joined],
 ) -> DataFrame:
     """As `tenon.asof`, in no order."""
-    keys = pairs_of(on)
+    keys, shifts = pairs_of(on), list(offsets)
 
     def operator(tables: list[pa.Table], running: dict[str, Any]) -> tenon.Rows:
         return tenon.asof(
@@ -127,6 +140,8 @@ def asof(
             direction=direction,
             tolerance=tolerance,
             strict=strict,
+            k=k,
+            offsets=shifts,
             how=how,
             suffix=suffix,
             **running,
@@ -149,7 +164,8 @@ def band(
     after: Distance | None = None,
     how: How = "inner",
     suffix: str = "_right",
-    **options: Unpack[Options],
+    agg: str | None = None,
+    **options: Unpack[Joined],
 ) -> DataFrame:
     """As `tenon.band`."""
     keys = pairs_of(on)
@@ -163,12 +179,66 @@ def band(
             window=window,
             before=before,
             after=after,
+            agg=agg,
             how=how,
             suffix=suffix,
             **running,
         )
 
     call = _Call([left, right], options)
+    call.bucket([*keys], operator)
+    if agg:
+        call.number(1)
+    return call.run(operator)
+
+
+def overlap(
+    left: DataFrame,
+    right: DataFrame,
+    *,
+    span: Names | None = None,
+    left_span: Names = (),
+    right_span: Names = (),
+    on: ColumnPairs = (),
+    closed: bool = False,
+    how: How = "inner",
+    suffix: str = "_right",
+    agg: str | None = None,
+    **options: Unpack[Joined],
+) -> DataFrame:
+    """As `tenon.overlap`."""
+    keys = pairs_of(on)
+
+    def operator(tables: list[pa.Table], running: dict[str, Any]) -> tenon.Rows:
+        return tenon.overlap(
+            tables[0],
+            tables[1],
+            span=span,
+            left_span=left_span,
+            right_span=right_span,
+            on=keys,
+            closed=closed,
+            how=how,
+            suffix=suffix,
+            agg=agg,
+            **running,
+        )
+
+    call = _Call([left, right], options)
+    call.bucket([*keys], operator)
+    if agg:
+        call.number(1)
+    return call.run(operator)
+
+
+def diff(old: DataFrame, new: DataFrame, on: ColumnPairs, *, suffix: str = "_right", **options: Unpack[Options]) -> DataFrame:
+    """As `tenon.diff`, in no order. Each task sums up its own changes."""
+    keys = pairs_of(on)
+
+    def operator(tables: list[pa.Table], running: dict[str, Any]) -> tenon.Rows:
+        return tenon.diff(tables[0], tables[1], keys, suffix=suffix, **running)
+
+    call = _Call([old, new], options)
     call.bucket([*keys], operator)
     return call.run(operator)
 
@@ -179,6 +249,7 @@ def cross_group(
     *,
     sort_by: Names = (),
     pairs: Pairing = "distinct",
+    where: str | None = None,
     task_rows: int | None = TASK_ROWS,
     **options: Unpack[Options],
 ) -> DataFrame:
@@ -188,7 +259,7 @@ def cross_group(
 
     def pairing(own_keys: list[str]) -> Operator:
         return lambda tables, running: tenon.cross_group(
-            tables[0], own_keys, sort_by=order, pairs=pairs, **running
+            tables[0], own_keys, sort_by=order, pairs=pairs, where=where, **running
         )
 
     call = _Call([frame], options)

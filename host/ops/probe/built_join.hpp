@@ -5,7 +5,7 @@
 #include <atomic>
 
 #include "host/ops/common/layout.hpp"
-#include "host/ops/join/residual.hpp"
+#include "host/ops/probe/residual.hpp"
 
 namespace tenon::detail {
 
@@ -16,6 +16,8 @@ struct JoinCondition {
   kernels::TimeUnit unit = {};
   const Predicate* predicate = nullptr;
 
+  bool is_asof() const { return time && time->is_asof(); }
+  bool is_overlap() const { return time && time->pick == kernels::Pick::overlap; }
   std::optional<TimeCondition> on_time(bool build_left) const {
     if (!time) return {};
     return TimeCondition{unit, time->match(unit, build_left)};
@@ -43,6 +45,25 @@ struct ProbePlan {
   bool gives_result = true;
 };
 
+struct JoinCounts {
+  struct Side {
+    std::uint64_t rows = 0;
+    std::uint64_t unmatched = 0;  ///< if the context counts them
+    std::uint64_t reversed = 0;   ///< spans that end before they start
+  };
+  std::array<Side, 2> sides = {};  ///< the left, and the right
+  bool has_match = false;
+
+  void add(const JoinCounts& more) {
+    for (const int i : {0, 1}) {
+      sides[i].rows += more.sides[i].rows;
+      sides[i].unmatched += more.sides[i].unmatched;
+      sides[i].reversed += more.sides[i].reversed;
+    }
+    has_match |= more.has_match;
+  }
+};
+
 /// The condition, layout, backend and context must outlive the join, and the join its pipelines.
 class BuiltJoin {
  public:
@@ -51,12 +72,13 @@ class BuiltJoin {
   /// Streams the other side past, and then gives the last pass. Call it once.
   virtual Pipelines probe(SideRead other) = 0;
 
-  /// After `probe`, if the context counts them.
-  Stats::Unmatched unmatched() const {
-    const std::uint64_t probes =
-        unmatched_probes_ + offered_rows_.value_or(probed_rows_) - probed_rows_;
-    if (plan_.build_left) return {unmatched_builds_, probes};
-    return {probes, unmatched_builds_};
+  /// After `probe`.
+  JoinCounts counts() const {
+    const std::uint64_t probes = offered_rows_.value_or(probed_rows_);
+    JoinCounts::Side build{static_cast<std::uint64_t>(build_rows_), unmatched_builds_, reversed_[0]};
+    JoinCounts::Side probe{probes, unmatched_probes_ + probes - probed_rows_, reversed_[1]};
+    const bool has_match = probed_rows_ > unmatched_probes_;
+    return plan_.build_left ? JoinCounts{{build, probe}, has_match} : JoinCounts{{probe, build}, has_match};
   }
 
  protected:
@@ -86,6 +108,7 @@ class BuiltJoin {
   std::optional<std::uint64_t> offered_rows_;  // a source may skip those that cannot match
   std::atomic<std::uint64_t> probed_rows_ = 0;
   std::atomic<std::uint64_t> unmatched_probes_ = 0;
+  std::array<std::uint64_t, 2> reversed_ = {};  // build spans, and probe spans
 
  private:
   std::uint64_t unmatched_builds_ = 0;

@@ -5,22 +5,9 @@
 #include <atomic>
 
 #include "host/backend/common/backend.hpp"
-#include "host/backend/common/condition.hpp"
-#include "host/ops/udj/bindings.hpp"
-#include "tenon/udf.hpp"
+#include "host/ops/udj/predicate.hpp"
 
 namespace tenon::detail {
-
-struct Predicate {
-  /// The input columns that it reads.
-  std::vector<Origin> columns;
-  /// Given their values for some pairs, says which pairs pass. Thread-safe.
-  std::function<std::vector<bool>(const arrow::ArrayVector& values, Row pairs)> test;
-  /// The same test, where a device can do it.
-  std::optional<Condition> on_device = {};
-
-  static Predicate of(const Sides& sides, const udf::Where& where);
-};
 
 class Residual {
  public:
@@ -30,7 +17,7 @@ class Residual {
   Residual(const Predicate& predicate, Matching wanted, bool build_left, const Columns& build)
       : predicate_(predicate),
         matching_(wanted),
-        build_side_(build_left ? TENON_LEFT : TENON_RIGHT),
+        build_left_(build_left),
         build_(build),
         matched_(wanted.last_pass == LastPass::none ? 0 : build.rows) {}
 
@@ -42,12 +29,19 @@ class Residual {
   };
   /// The result rows of a batch's next candidates; `last` says that no more follow. Thread-safe.
   Pairs filter(const Columns& probe, const Pairs& offered, bool last, Cursor& cursor);
+  /// Which pairs pass. Thread-safe, as `mark` is.
+  std::vector<bool> test(const Columns& probe, const Pairs& offered) const;
+  /// Notes for the last pass that a build row has a partner.
+  void mark(Row row) {
+    if (!matched_.empty()) matched_[row].store(true, std::memory_order_relaxed);
+  }
+  Emit emit() const { return matching_.emit; }
   Vector<Row> last_pass() const { return last_pass_rows(matched_, matching_.last_pass); }
 
  private:
   const Predicate& predicate_;
   Matching matching_;
-  int build_side_;
+  bool build_left_;
   Columns build_;
   std::vector<std::atomic<bool>> matched_;
 };

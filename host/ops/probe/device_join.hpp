@@ -5,9 +5,19 @@
 #pragma once
 
 #include "host/ops/common/device_assembler.hpp"
-#include "host/ops/join/built_join.hpp"
+#include "host/ops/probe/built_join.hpp"
 
 namespace tenon::detail {
+
+using GroupStage = std::function<Step(const Batches&)>;
+
+MatchColumns matched_on(const Side& side, const Columns& rows, KeyRules rules, const TableBackend& tables);
+/// Gives `stage` one group after another, each long enough for an index that sweeps so many rows.
+Pipelines scan_for_device(const SideRead& probe, std::int64_t swept_rows, std::vector<ValueRange> wanted,
+                          const TableBackend& tables, ExecutionContext& exec, const GroupStage& stage);
+/// Tries each half of a group. Call it while `DeviceFull` is being handled, which it throws again if
+/// the group is short already.
+Step in_halves(const Batches& group, const GroupStage& stage);
 
 class DeviceJoin final : public BuiltJoin {
  public:
@@ -20,7 +30,6 @@ class DeviceJoin final : public BuiltJoin {
   Pipelines probe(SideRead other) override;
 
  private:
-  MatchColumns matched_on(const Side& side, const Columns& rows) const;
   /// Bounds outside which the other side's keys match nothing.
   std::vector<ValueRange> ranges_for(const Side& other) const;
   Step probe_group(const SideRead& other, const Batches& group);

@@ -1,4 +1,4 @@
-#include "host/ops/join/device_join.hpp"
+#include "host/ops/probe/device_join.hpp"
 
 #include <bit>
 
@@ -15,14 +15,40 @@ bool gathers_mostly_probes(const ProbePlan& plan) {
   if (!plan.layout) return false;
   int lead = 0;
   for (const ResultColumn& column : plan.layout->for_probes(plan.build_left))
-    lead += (plan.build_left ? column.left : column.right) == no_column ? 1 : -1;
+    if (!column.is_label()) lead += (plan.build_left ? column.left : column.right) == no_column ? 1 : -1;
   return lead >= 2;
 }
 
 }  // namespace
 
+MatchColumns matched_on(const Side& side, const Columns& rows, KeyRules rules, const TableBackend& tables) {
+  return {device_keys(rows.pick(side.keys), rules, tables), device_keys(rows.pick(side.times()), {}, tables)};
+}
+
+Pipelines scan_for_device(const SideRead& probe, std::int64_t swept_rows, std::vector<ValueRange> wanted,
+                          const TableBackend& tables, ExecutionContext& exec, const GroupStage& stage) {
+  Source& source = *probe.side.source;
+  if (source.gives_device_rows()) {
+    // A probe takes some 64 bytes a row, and may have half the device.
+    return scan_in_place(source, {probe.read, window_rows(16, tables, exec), swept_rows, probe.side.reading(), std::move(wanted)},
+                         tables, exec, stage);
+  }
+  const Limits& limits = exec.limits();
+  const std::int64_t rows = std::clamp<std::int64_t>(std::bit_ceil<std::uint64_t>(swept_rows),
+                               limits.gpu_probe_rows_least, limits.gpu_probe_rows_most);
+  return scan_groups(source, {probe.read, {rows, limits.gpu_probe_bytes}, rows, probe.side.reading()}, exec,
+                     [stage](const Batches& group) { return Step{.next = {in_turn([=] { return stage(group); })}}; });
+}
+
+Step in_halves(const Batches& group, const GroupStage& stage) {
+  if (rows_in(group) <= Placement::least_device_rows) throw;
+  Step halves;
+  for (const Batches& half : halves_of(group)) halves.next.push_back(in_turn([=] { return stage(half); }));
+  return halves;
+}
+
 bool DeviceJoin::can_run(const JoinCondition& condition, Matching matching) {
-  return !condition.predicate || (condition.predicate->on_device &&
+  return !condition.predicate || (condition.predicate->on_device && !condition.is_asof() &&
                                   !(matching.in_order && matching.emit == Emit::pairs_or_padding));
 }
 
@@ -38,18 +64,14 @@ DeviceJoin::DeviceJoin(const JoinCondition& condition, const SideRead& build, co
   const auto timer = exec.time("index", rows.rows);
   Matching matching = condition.predicate ? Matching{} : matching_;
   matching.in_order = matching_.in_order || (!condition.time && gathers_mostly_probes(plan));
-  const MatchColumns matched = matched_on(build.side, rows);
+  const MatchColumns matched = matched_on(build.side, rows, condition.rules, tables);
   keys_ = matched.keys;
   index_ = tables.index(matched, condition.rules.nulls_equal, condition.on_time(plan.build_left),
                         matching);
+  reversed_[0] = index_->reversed;
   if (!condition.predicate) return;
   tested_ = rows;
   if (matching_.last_pass != LastPass::none) build_marks_ = tables.no_marks(rows.rows);
-}
-
-MatchColumns DeviceJoin::matched_on(const Side& side, const Columns& rows) const {
-  return {device_keys(rows.pick(side.keys), condition_.rules, tables_),
-          side.time == no_column ? nullptr : device_keys({rows.arrays[side.time]}, {}, tables_)[0]};
 }
 
 std::vector<ValueRange> DeviceJoin::ranges_for(const Side& other) const {
@@ -64,26 +86,13 @@ std::vector<ValueRange> DeviceJoin::ranges_for(const Side& other) const {
 }
 
 Pipelines DeviceJoin::probe(SideRead other) {
-  const Limits& limits = exec_.limits();
   const auto stage = [&](const Batches& group) { return probe_group(other, group); };
-  if (other.side.source->gives_device_rows()) {
-    // A probe takes some 64 bytes a row, and may have half the device.
-    DeviceScan scan{other.read, window_rows(16, tables_, exec_), index_->swept_rows(),
-                    other.side.reading()};
-    if (other.side.source->suits_gpu() && kernels::emitted(matching_.emit, 0) == 0) {
-      offered_rows_ = other.extent().rows;
-      scan.wanted = ranges_for(other.side);
-    }
-    co_yield scan_in_place(*other.side.source, std::move(scan), tables_, exec_, stage);
-  } else {
-    const std::int64_t rows =
-        std::clamp<std::int64_t>(std::bit_ceil<std::uint64_t>(index_->swept_rows()),
-                                 limits.gpu_probe_rows_least, limits.gpu_probe_rows_most);
-    Scan scan{other.read, {rows, limits.gpu_probe_bytes}, rows, other.side.reading()};
-    co_yield scan_groups(*other.side.source, std::move(scan), exec_, [&](const Batches& group) {
-      return Step{.next = {in_turn([&stage, group] { return stage(group); })}};
-    });
+  std::vector<ValueRange> wanted;
+  if (other.side.source->suits_gpu() && kernels::emitted(matching_.emit, 0) == 0 && !condition_.is_overlap()) {
+    offered_rows_ = other.extent().rows;
+    wanted = ranges_for(other.side);
   }
+  co_yield scan_for_device(other, index_->swept_rows(), std::move(wanted), tables_, exec_, stage);
   if (matching_.last_pass == LastPass::none) co_return;
   Task rest{[this] { return last_pass(); }};
   co_yield std::move(rest);
@@ -97,16 +106,13 @@ Step DeviceJoin::probe_group(const SideRead& other, const Batches& group) {
   try {
     const auto timer = exec_.time("match", size);
     rows = flatten_on_device(other.side, group, other.read, tables_);
-    pairs = index_->probe(matched_on(other.side, rows));
+    pairs = index_->probe(matched_on(other.side, rows, condition_.rules, tables_));
     if (condition_.predicate) marks = tables_.no_marks(size);
   } catch (const kernels::DeviceFull&) {
-    if (size <= Placement::least_device_rows) throw;
-    Step halves;
-    for (const Batches& half : halves_of(group))
-      halves.next.push_back(in_turn([this, &other, half] { return probe_group(other, half); }));
-    return halves;
+    return in_halves(group, [this, &other](const Batches& half) { return probe_group(other, half); });
   }
   probed_rows_ += size;
+  reversed_[1] += pairs->reversed;  // groups go in turn
   if (marks) return {.next = {filter(rows, pairs, marks)}};
   unmatched_probes_ += pairs->unmatched;
   return rows_of(&rows, pairs);

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "host/ops/common/assembler.hpp"
-#include "host/ops/join/built_join.hpp"
-#include "host/ops/join/join_index.hpp"
+#include "host/ops/probe/built_join.hpp"
+#include "host/ops/probe/join_index.hpp"
 
 namespace tenon::detail {
 
@@ -19,14 +19,18 @@ class InMemoryJoin final : public BuiltJoin {
   using ProbePtr = std::shared_ptr<const Assembler::Probe>;
 
   Step probe_group(const SideRead& other, const Batches& group);
-  /// `staged` has the rows' codes already, or is null.
-  Step probe_rows(const Side& side, const Columns& rows, StagedProbe* staged = nullptr);
+  /// Unless `staged` is null, it has the rows' codes.
+  Step probe_rows(const Side& side, const Columns& rows, const Vector<std::uint64_t>& codes, StagedProbe* staged = nullptr);
+  ProbePtr prepared(const Columns& rows) const;
+  bool searches_closest() const { return condition_.predicate && condition_.is_asof(); }
+  Step search_closest(const Side& side, const Columns& all);
   Step expand(const ProbePtr& batch, const std::shared_ptr<const Ranges>& ranges) const;
   Step filter(const ProbePtr& batch, const std::shared_ptr<const Ranges>& ranges,
               std::uint64_t first, Residual::Cursor cursor);
   Step last_pass();
   Step rows_of(const ProbePtr& batch, const Pairs& pairs) const;
 
+  const JoinCondition& condition_;
   BatchSizing sizing_{};
   std::optional<Residual> residual_;
   std::vector<std::shared_ptr<const KeyFilter>> key_filters_;

@@ -1,0 +1,102 @@
+#include "host/backend/tables/ranges.hpp"
+
+#include "host/backend/tables/numbers.hpp"
+#include "host/backend/tables/views.hpp"
+#include "host/column/gather.hpp"
+#include "kernels/join/match.hpp"
+#include "kernels/portable/device_full.hpp"
+#include "kernels/range/summaries.hpp"
+
+namespace tenon::detail {
+namespace {
+
+using kernels::DeviceArray;
+using kernels::Queue;
+
+template <class Point>
+class BandSummaries final : public TableSummaries {
+ public:
+  BandSummaries(std::shared_ptr<const ColumnPoints> points, const MatchColumns& build,
+                const TableBackend& tables, GpuMemory& memory, Queue queue)
+      : points_(std::move(points)),
+        merger_(points_->encode<Point>(build, queue), kernels::TimeRule<Point>(points_->line()),
+                queue),
+        tables_(tables),
+        memory_(memory) {}
+
+  /// False if a value is too large.
+  bool add(const DeviceMeasure& measure, Queue queue) {
+    Summarised& own = summaries_.emplace_back(measure, nullptr);
+    if (measure.function == "first" || measure.function == "last") return true;
+    const ArrayPtr& operand = measure.operand;
+    const bool has_nulls = operand && (operand->data()->null_count != 0 || operand->data()->dictionary);
+    own.summary = kernels::ColumnSummary::of(reduction_for(measure), operand_of(measure), has_nulls,
+                                             merger_.order.span(), queue);
+    return own.summary != nullptr;
+  }
+
+  Measured over(const MatchColumns& rows) const override {
+    const GpuStream stream = memory_.stream();
+    const Queue queue = stream.queue();
+    const DeviceArray<Range> ranges =
+        merger_.find(points_->encode<Point>(rows, queue), {.in_order = true}, nullptr, queue).ranges;
+    Measured measured;
+    for (const Summarised& one : summaries_)
+      measured.columns.push_back(one.summary ? folded(one, ranges.span(), queue)
+                                             : picked(one.measure, ranges.span(), queue));
+    measured.unmatched =
+        read_back(scan_ranges(ranges.span(), nullptr, queue).totals.data(), queue).unmatched;
+    return measured;
+  }
+
+ private:
+  struct Summarised {
+    DeviceMeasure measure;
+    std::unique_ptr<kernels::ColumnSummary> summary;  // null for first and last
+  };
+
+  ArrayPtr folded(const Summarised& one, std::span<const Range> ranges, Queue queue) const {
+    const TypePtr& type = one.measure.type;
+    const BufferPtr values = memory_.allocate(std::ssize(ranges) * type->byte_width(), queue);
+    const DeviceArray<std::uint8_t> is_valid(ranges.size(), queue);
+    one.summary->over(
+        ranges, {address_of(values), static_cast<Row>(type->byte_width()), is_valid.data()}, queue);
+    return array_on_device(type, std::ssize(ranges), values, is_valid.span(), memory_, queue);
+  }
+
+  ArrayPtr picked(const DeviceMeasure& measure, std::span<const Range> ranges, Queue queue) const {
+    RowMap map = memory_.row_map(
+        kernels::rows_at_ends(ranges, merger_.order.data(), measure.function == "last", queue));
+    map.has_padding = true;
+    queue.wait();
+    const auto values = tables_.gather({measure.operand}, {measure.type}, map);
+    if (!values) throw kernels::DeviceFull(ErrorKind::device, "a batch has too much text");
+    return values->front();
+  }
+
+  std::shared_ptr<const ColumnPoints> points_;
+  kernels::Merger<Point> merger_;
+  std::vector<Summarised> summaries_;
+  const TableBackend& tables_;
+  GpuMemory& memory_;
+};
+
+}  // namespace
+
+std::unique_ptr<TableSummaries> summarise_columns(const MatchColumns& build, bool nulls_equal,
+                                                  const TimeCondition& band,
+                                                  const std::vector<DeviceMeasure>& measures,
+                                                  const TableBackend& tables, GpuMemory& memory) {
+  const GpuStream stream = memory.stream();
+  const auto points = std::make_shared<ColumnPoints>(build, nulls_equal, band, stream.queue());
+  return with_point_type(points->line(), [&]<class Point>(Point) -> std::unique_ptr<TableSummaries> {
+    auto all = std::make_unique<BandSummaries<Point>>(points, build, tables, memory, stream.queue());
+    for (const DeviceMeasure& measure : measures) {
+      if (!all->add(measure, stream.queue())) return nullptr;
+    }
+    stream.queue().wait();
+    return all;
+  });
+}
+
+}  // namespace tenon::detail
