@@ -20,7 +20,9 @@ BUCKET_MICROS = 4_000_000
 WINDOWS = {"window": 200, "wide": 20_000}  # seconds
 
 # A span is listed in each bucket that it touches, and a pair counts in that of its later start.
-SPAN_BUCKETS = """(select *, unnest(range(start // 4096, ("end" - 1) // 4096 + 1)) as bucket from {})"""
+SPAN_BUCKETS = (
+    """(select *, unnest(range(start // 4096, ("end" - 1) // 4096 + 1)) as bucket from {})"""
+)
 FRAME = """select k, t, price, n, mean, high
            from (select *, count(bid) over near as n, avg(bid) over near as mean,
                         max(bid) over near as high

@@ -124,7 +124,12 @@ def run_tool(
     else:
         query = helper("race", folder, race.name, tool, options.threads)
         if tool == "polars-bio":
-            query = [options.polars_bio, str(HERE / "polars_bio_race.py"), str(folder), str(options.threads)]
+            query = [
+                options.polars_bio,
+                str(HERE / "polars_bio_race.py"),
+                str(folder),
+                str(options.threads),
+            ]
         output, _, peak = run(query, options.threads)
         answer, seconds = json.loads(output)
     score.seconds.append(seconds)

@@ -73,6 +73,17 @@ std::shared_ptr<arrow::Table> with_payload(const arrow::Table& table) {
   return detail::unwrap(table.AddColumn(2, arrow::field("v", arrow::int64()), values));
 }
 
+/// Spans from each time, 10,000 ticks long on average.
+std::shared_ptr<arrow::Table> with_ends(const arrow::Table& table) {
+  const auto end = [starts = table.column(1)->chunk(0)->data()->GetValues<std::uint64_t>(1),
+                    length = drawn(20'000, 6)](std::uint64_t row) {
+    return starts[row] + length(row);
+  };
+  return detail::unwrap(
+      table.AddColumn(2, arrow::field("end", arrow::int64()),
+                      std::make_shared<arrow::ChunkedArray>(numbers(table.num_rows(), end))));
+}
+
 Tables facts_and_dimension(std::int64_t n) {
   return {side(n, drawn(n / 9, 1)), side(n / 10, shuffled(n / 10))};
 }
@@ -142,6 +153,29 @@ const std::vector<Case>& all_cases() {
       {"band", "N × N unsorted, 10k keys, about N pairs", timed,
        [](const Inputs& in, const Context& context) {
          return band(in[0], in[1], {.time = "t", .on = {"k"}, .before = 5000, .after = 5000},
+                     context);
+       }},
+      {"overlap", "N × N unsorted, 10k keys, points in spans, about N pairs",
+       [](std::int64_t n) {
+         const Tables both = timed(n);
+         return Tables{both[0], with_ends(*both[1])};
+       },
+       [](const Inputs& in, const Context& context) {
+         return overlap(in[0], in[1], {{"t"}, {"t", "end"}, {"k"}}, context);
+       }},
+      {"closest", "N × N unsorted, 10k keys, the 2 nearest", timed,
+       [](const Inputs& in, const Context& context) {
+         return asof(in[0], in[1],
+                     {.time = "t", .on = {"k"}, .direction = Direction::nearest, .k = 2}, context);
+       }},
+      {"window", "N × N unsorted, 10k keys, count, sum and maximum of about 50 partners", timed,
+       [](const Inputs& in, const Context& context) {
+         return band(in[0], in[1],
+                     {.time = "t",
+                      .on = {"k"},
+                      .before = 500'000,
+                      .after = 0,
+                      .agg = "count(*), sum(t_right), max(t_right)"},
                      context);
        }},
       {"text", "N × N / 10, unique text keys, 90% match",

@@ -24,7 +24,8 @@ std::shared_ptr<Rows> cross_group_within(const Limits& limits, const Input& inpu
   }
   std::ranges::copy(on_both_members(sides.left, others), std::back_inserter(shape.columns));
   if (!options.condition.empty()) {
-    shape.predicate = Predicate::of(sql::pair_conditions(options.condition, *Layout(shape.columns).schema()), shape.columns);
+    shape.predicate = Predicate::of(
+        sql::pair_conditions(options.condition, *Layout(shape.columns).schema()), shape.columns);
   }
   if (function) shape.function = function->function;
   return cross_pairs(limits, sides, shape, options, context);

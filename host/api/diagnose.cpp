@@ -51,7 +51,10 @@ class CountedKeys {
   std::string text(std::int64_t i) const {
     std::string all;
     for (std::size_t key = 0; key < texts_.size(); ++key)
-      all.append(key > 0 ? ", " : "").append(fields_[key]->name()).append(" = ").append(texts_[key]->GetView(i));
+      all.append(key > 0 ? ", " : "")
+          .append(fields_[key]->name())
+          .append(" = ")
+          .append(texts_[key]->GetView(i));
     return all;
   }
 
@@ -124,12 +127,14 @@ class Diagnoser {
       const std::string number = std::to_string(given.size());
       const Expr own = value(expr::column(number, side.field(column).type()));
       given.push_back(arrow::field(number, side.field(column).type()));
-      projection.assignments.push_back({made.emplace_back(expr::column(side.role + number, own->type)), own});
+      projection.assignments.push_back(
+          {made.emplace_back(expr::column(side.role + number, own->type)), own});
     }
     projection.kept = expr::grouped_schema(made, {});
     const auto values = project_within({}, column_view(side.source, columns, arrow::schema(given)),
                                        projection, context_);
-    return expr::aggregate_within({}, result_source(values, side.label()), group_by(made), context_);
+    return expr::aggregate_within({}, result_source(values, side.label()), group_by(made),
+                                  context_);
   }
 
   void describe(const Side& side, Diagnosis::Side& report) const {
@@ -139,8 +144,9 @@ class Diagnoser {
       report.keys.push_back(key->name() + " (" + key->type()->ToString() + ")");
     if (side.time == no_column) return;
     const auto extremes = [](const expr::Exprs& times) {
-      return expr::GroupBy{{}, {{expr::column("min", times.front()->type), "min", times.front()},
-                                {expr::column("max", times.back()->type), "max", times.back()}}};
+      return expr::GroupBy{{},
+                           {{expr::column("min", times.front()->type), "min", times.front()},
+                            {expr::column("max", times.back()->type), "max", times.back()}}};
     };
     const auto table = grouped(side, side.times(), expr::plain, extremes)->to_table();
     report.first_time = to_text(table->column(0)->chunk(0))->GetString(0);
@@ -163,16 +169,21 @@ class Diagnoser {
     const std::size_t keys = sides.left.keys.size();
     JoinOptions full{.how = How::full, .nulls_equal = call_.options.nulls_equal};
     for (std::size_t i = 0; i < keys; ++i)
-      full.on.emplace_back(sides.left.role + std::to_string(i), sides.right.role + std::to_string(i));
-    const auto counts = JoinCall(full).rows({}, counted_keys(sides.left), counted_keys(sides.right), context_);
+      full.on.emplace_back(sides.left.role + std::to_string(i),
+                           sides.right.role + std::to_string(i));
+    const auto counts =
+        JoinCall(full).rows({}, counted_keys(sides.left), counted_keys(sides.right), context_);
     while (const BatchPtr batch = unwrap(counts->Next())) {
       const std::span<const ArrayPtr> columns = batch->columns();
-      const std::array<CountedKeys, 2> both = {{{sides.left, columns}, {sides.right, columns.subspan(keys + 1)}}};
+      const std::array<CountedKeys, 2> both = {
+          {{sides.left, columns}, {sides.right, columns.subspan(keys + 1)}}};
       for (std::int64_t row = 0; row < batch->num_rows(); ++row) tally(both, row);
     }
     report_.left.misses = misses_[0].keys();
     report_.right.misses = misses_[1].keys();
-    report_.heaviest = heaviest_.keys();
+    const bool multiplies =
+        kernels::has_right_columns(call_.options.how) && !(call_.time && call_.time->is_asof());
+    if (multiplies) report_.heaviest = heaviest_.keys();
   }
 
   void tally(const std::array<CountedKeys, 2>& both, std::int64_t row) {
@@ -196,20 +207,25 @@ class Diagnoser {
 
   void try_remedies(const Sides& sides) {
     const JoinOptions& given = call_.options;
-    const JoinOptions semi{.on = given.on, .how = How::semi, .nulls_equal = given.nulls_equal,
-                           .keys_as_text = given.keys_as_text, .normalize = given.normalize};
+    const JoinOptions semi{.on = given.on,
+                           .how = How::semi,
+                           .nulls_equal = given.nulls_equal,
+                           .keys_as_text = given.keys_as_text,
+                           .normalize = given.normalize};
     const auto matched = [&](const JoinOptions& options) {
       return JoinCall(options).rows({}, inputs_[0], inputs_[1], context_)->count();
     };
     const std::uint64_t before = matched(semi);
     std::uint64_t best = before;
-    const auto try_one = [&](const JoinOptions& options, const Message& name, std::uint64_t to_beat) {
+    const auto try_one = [&](const JoinOptions& options, const Message& name,
+                             std::uint64_t to_beat) {
       const std::uint64_t rows = matched(options);
       if (rows > to_beat) report_.remedies.push_back({name, rows - before});
       best = std::max(best, rows);
     };
     const auto has_text = [](const Side& side) {
-      return std::ranges::count(side.key_types(), Family::bytes, [](const TypePtr& type) { return family_of(type); });
+      return std::ranges::count(side.key_types(), Family::bytes,
+                                [](const TypePtr& type) { return family_of(type); });
     };
     if (has_text(sides.left) > 0) {
       JoinOptions all = semi;
@@ -239,19 +255,23 @@ class Diagnoser {
 
 namespace tenon {
 
-Diagnosis diagnose(const Input& left, const Input& right, const JoinOptions& options, const Context& context) {
+Diagnosis diagnose(const Input& left, const Input& right, const JoinOptions& options,
+                   const Context& context) {
   return detail::Diagnoser(left, right, options, context).diagnosis();
 }
 
-Diagnosis diagnose(const Input& left, const Input& right, const AsofOptions& options, const Context& context) {
+Diagnosis diagnose(const Input& left, const Input& right, const AsofOptions& options,
+                   const Context& context) {
   return detail::Diagnoser(left, right, options, context).diagnosis();
 }
 
-Diagnosis diagnose(const Input& left, const Input& right, const BandOptions& options, const Context& context) {
+Diagnosis diagnose(const Input& left, const Input& right, const BandOptions& options,
+                   const Context& context) {
   return detail::Diagnoser(left, right, options, context).diagnosis();
 }
 
-Diagnosis diagnose(const Input& left, const Input& right, const OverlapOptions& options, const Context& context) {
+Diagnosis diagnose(const Input& left, const Input& right, const OverlapOptions& options,
+                   const Context& context) {
   return detail::Diagnoser(left, right, options, context).diagnosis();
 }
 

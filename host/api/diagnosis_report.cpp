@@ -12,7 +12,8 @@ std::string with_commas(long double number) {
   std::ostringstream digits;
   digits << std::fixed << std::setprecision(0) << number;
   std::string text = std::move(digits).str();
-  for (std::ptrdiff_t place = std::ssize(text) - 3; place > 0; place -= 3) text.insert(text.begin() + place, ',');
+  for (std::ptrdiff_t place = std::ssize(text) - 3; place > 0; place -= 3)
+    text.insert(text.begin() + place, ',');
   return text;
 }
 
@@ -23,7 +24,8 @@ std::string counted(long double number, const std::string& noun) {
 template <class Item, class Spell>
 std::string joined_by(const std::string& separator, const std::vector<Item>& items, Spell spell) {
   std::string all;
-  for (const Item& item : items) all.append(&item == items.data() ? "" : separator).append(spell(item));
+  for (const Item& item : items)
+    all.append(&item == items.data() ? "" : separator).append(spell(item));
   return all;
 }
 
@@ -48,7 +50,8 @@ void describe_counts(std::ostream& out, const Diagnosis::Side& left, const Diagn
   line("", "left", "right");
   counts("rows", &Diagnosis::Side::rows);
   if (left.unmatched_rows && right.unmatched_rows)
-    line("rows with no partner", with_commas(*left.unmatched_rows), with_commas(*right.unmatched_rows));
+    line("rows with no partner", with_commas(*left.unmatched_rows),
+         with_commas(*right.unmatched_rows));
   if (left.keys.empty()) return;
   counts("rows with a null key", &Diagnosis::Side::null_keys);
   counts("distinct keys", &Diagnosis::Side::distinct_keys);
@@ -69,15 +72,18 @@ std::string json_keys(const std::vector<Diagnosis::Key>& keys) {
   return '[' + joined_by(",", keys, object) + ']';
 }
 
-std::string json_or_null(const std::string& text) { return text.empty() ? "null" : json_text(text); }
+std::string json_or_null(const std::string& text) {
+  return text.empty() ? "null" : json_text(text);
+}
 
 std::string json_side(const Diagnosis::Side& side) {
   std::ostringstream json;
-  json << R"({"name":)" << json_text(side.name) << R"(,"keys":[)" << joined_by(",", side.keys, json_text)
-       << R"(],"rows":)" << side.rows << R"(,"null_keys":)" << side.null_keys
-       << R"(,"distinct_keys":)" << side.distinct_keys << R"(,"unmatched_keys":)" << side.unmatched_keys
-       << R"(,"unmatched_rows":)" << (side.unmatched_rows ? std::to_string(*side.unmatched_rows) : "null")
-       << R"(,"misses":)" << json_keys(side.misses) << R"(,"first_time":)" << json_or_null(side.first_time)
+  json << R"({"name":)" << json_text(side.name) << R"(,"keys":[)"
+       << joined_by(",", side.keys, json_text) << R"(],"rows":)" << side.rows << R"(,"null_keys":)"
+       << side.null_keys << R"(,"distinct_keys":)" << side.distinct_keys << R"(,"unmatched_keys":)"
+       << side.unmatched_keys << R"(,"unmatched_rows":)"
+       << (side.unmatched_rows ? std::to_string(*side.unmatched_rows) : "null") << R"(,"misses":)"
+       << json_keys(side.misses) << R"(,"first_time":)" << json_or_null(side.first_time)
        << R"(,"last_time":)" << json_or_null(side.last_time) << '}';
   return std::move(json).str();
 }
@@ -96,7 +102,8 @@ std::string Diagnosis::text(const Message::Spelling& spelling) const {
   describe_counts(out, left, right);
   if (!heaviest.empty()) out << "\nKeys that multiply rows the most (left rows x right rows):\n";
   for (const Key& key : heaviest) {
-    out << "  " << key.text << ": " << with_commas(key.left_rows) << " x " << with_commas(key.right_rows) << " = "
+    out << "  " << key.text << ": " << with_commas(key.left_rows) << " x "
+        << with_commas(key.right_rows) << " = "
         << with_commas(static_cast<long double>(key.left_rows) * key.right_rows) << '\n';
   }
   for (const auto& [role, side] : {std::pair("left", &left), {"right", &right}}) {

@@ -44,7 +44,8 @@ class Diff final : public Operator {
                            .suffix = options.suffix,
                            .indicator = change_column};
     joined_ = result_source(pair_join(exec.limits(), {sides_}, full, exec.for_input()), "both");
-    pair_columns(Layout::every_column(sides_, {full.how, full.keys_as_text, full.suffix, {}}, &exec));
+    pair_columns(
+        Layout::every_column(sides_, {full.how, full.keys_as_text, full.suffix, {}}, &exec));
 
     arrow::FieldVector fields = joined_->schema()->fields();
     fields.pop_back();
@@ -133,7 +134,10 @@ class Diff final : public Operator {
     arrow::StringBuilder columns;
     for (Row row = 0; row < names.size(); ++row) {
       const std::string_view side = sides.Value(row);
-      const Change change = side == "right" ? added : side == "left" ? removed : names[row].empty() ? unchanged : changed;
+      const Change change = side == "right"      ? added
+                            : side == "left"     ? removed
+                            : names[row].empty() ? unchanged
+                                                 : changed;
       ++counts[change];
       if (change == unchanged) continue;
       kept.push_back(row);
@@ -152,9 +156,12 @@ class Diff final : public Operator {
     std::string columns;
     for (std::size_t i = 0; i < compared_.size(); ++i) {
       if (changed_rows_[i] > 0)
-        columns += (columns.empty() ? " (" : ", ") + quote(compared_[i].name) + " in " + std::to_string(changed_rows_[i]);
+        columns += (columns.empty() ? " (" : ", ") + quote(compared_[i].name) + " in " +
+                   std::to_string(changed_rows_[i]);
     }
-    const auto count = [&](Change change) { return std::to_string(counts_[change]) + ' ' + change_names[change]; };
+    const auto count = [&](Change change) {
+      return std::to_string(counts_[change]) + ' ' + change_names[change];
+    };
     return count(added) + ", " + count(removed) + ", " + count(changed) + columns +
            (columns.empty() ? ", " : "), ") + count(unchanged);
   }
@@ -172,8 +179,9 @@ class Diff final : public Operator {
 
 }  // namespace
 
-std::shared_ptr<Rows> diff_within(const Limits& limits, const Input& old_rows, const Input& new_rows,
-                                  const DiffOptions& options, const Context& context) {
+std::shared_ptr<Rows> diff_within(const Limits& limits, const Input& old_rows,
+                                  const Input& new_rows, const DiffOptions& options,
+                                  const Context& context) {
   require_call(!options.on.empty(), "diff needs a key" + advice("Name it with ") + option("on"));
   return result_of<Diff>(limits, context, options, old_rows, new_rows);
 }

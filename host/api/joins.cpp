@@ -51,8 +51,9 @@ JoinCall::JoinCall(const BandOptions& given)
 JoinCall::JoinCall(const OverlapOptions& given)
     : options(shared_options(given)), times{given.left_span, given.right_span} {
   const auto [fewer, more] = std::minmax({times[0].size(), times[1].size()});
-  require_call(fewer >= 1 && more == 2, "an overlap needs a start and an end on each side, or a point on one" +
-                                            advice("Name them with ") + option("span"));
+  require_call(fewer >= 1 && more == 2,
+               "an overlap needs a start and an end on each side, or a point on one" +
+                   advice("Name them with ") + option("span"));
   const auto kind_of = [&](const std::vector<std::string>& span) {
     using enum kernels::SpanKind;
     return span.size() == 1 ? point : given.closed ? closed : half_open;
@@ -75,7 +76,8 @@ std::shared_ptr<Rows> JoinCall::rows(const Limits& limits, const Input& left, co
 
   require_call(options.how == How::inner || options.how == How::left,
                option("agg") + " gives each left row once, so it takes no " + option("how"));
-  auto [measures, results] = sql::pair_aggregates(options.agg, *pair, plan.sides.left.own_columns());
+  auto [measures, results] =
+      sql::pair_aggregates(options.agg, *pair, plan.sides.left.own_columns());
   plan.aggregates = {std::move(measures), std::move(results)};
   JoinOptions in_order = options;
   in_order.keep_order = true;
@@ -88,10 +90,14 @@ std::shared_ptr<Rows> join_within(const Limits& limits, const Input& left, const
   return JoinCall(options).rows(limits, left, right, context);
 }
 
-template std::shared_ptr<Rows> join_within(const Limits&, const Input&, const Input&, const JoinOptions&, const Context&);
-template std::shared_ptr<Rows> join_within(const Limits&, const Input&, const Input&, const AsofOptions&, const Context&);
-template std::shared_ptr<Rows> join_within(const Limits&, const Input&, const Input&, const BandOptions&, const Context&);
-template std::shared_ptr<Rows> join_within(const Limits&, const Input&, const Input&, const OverlapOptions&, const Context&);
+template std::shared_ptr<Rows> join_within(const Limits&, const Input&, const Input&,
+                                           const JoinOptions&, const Context&);
+template std::shared_ptr<Rows> join_within(const Limits&, const Input&, const Input&,
+                                           const AsofOptions&, const Context&);
+template std::shared_ptr<Rows> join_within(const Limits&, const Input&, const Input&,
+                                           const BandOptions&, const Context&);
+template std::shared_ptr<Rows> join_within(const Limits&, const Input&, const Input&,
+                                           const OverlapOptions&, const Context&);
 
 }  // namespace tenon::detail
 

@@ -16,7 +16,8 @@ std::shared_ptr<Rows> cross_group_within(const Limits& limits, const Input& inpu
                                          const std::optional<CrossFunction>& function,
                                          const CrossGroupOptions& options, const Context& context);
 
-std::shared_ptr<Rows> diff_within(const Limits& limits, const Input& old_rows, const Input& new_rows,
-                                  const DiffOptions& options, const Context& context);
+std::shared_ptr<Rows> diff_within(const Limits& limits, const Input& old_rows,
+                                  const Input& new_rows, const DiffOptions& options,
+                                  const Context& context);
 
 }  // namespace tenon::detail

@@ -53,7 +53,9 @@ inline CLI::Validator has_text() {
 }
 
 inline void add_condition(CLI::App& app, std::string& target, const std::string& example) {
-  app.add_option("--where", target, "A pair must also meet this: '" + example + "'")->check(has_text())->type_name("SQL");
+  app.add_option("--where", target, "A pair must also meet this: '" + example + "'")
+      ->check(has_text())
+      ->type_name("SQL");
 }
 
 /// --plugin and --function.
@@ -62,8 +64,12 @@ struct PluginOptions {
   std::string function;
 
   void add_to(CLI::App& app, bool are_required) {
-    auto* path = app.add_option("--plugin", library, "A shared library")->required(are_required)->type_name("LIB");
-    auto* name = app.add_option("--function", function, "A function that it exports")->required(are_required)->type_name("NAME");
+    auto* path = app.add_option("--plugin", library, "A shared library")
+                     ->required(are_required)
+                     ->type_name("LIB");
+    auto* name = app.add_option("--function", function, "A function that it exports")
+                     ->required(are_required)
+                     ->type_name("NAME");
     if (!are_required) path->needs(name->needs(path));
   }
 };

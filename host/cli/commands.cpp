@@ -36,12 +36,16 @@ void add_asof(CLI::App& app, const std::stop_token& stop) {
   add_choice(call->command, "--how", options.how,
              detail::Names<How>{{"left", How::left}, {"inner", How::inner}},
              "left (default) keeps rows with no partner");
-  add_number(call->command, "--k", options.k, 1U, "Give each left row its N closest, with their rank");
+  add_number(call->command, "--k", options.k, 1U,
+             "Give each left row its N closest, with their rank");
   const auto set_offsets = [&options](const std::string& given) {
     for (const auto& [offset, other] : parse_names("--offsets", given))
       options.offsets.push_back(parse_distance("--offsets", offset));
   };
-  call->command.add_option_function<std::string>("--offsets", set_offsets, "Match each left row at its time plus each of these: --offsets=-1s,0s,5s")
+  call->command
+      .add_option_function<std::string>(
+          "--offsets", set_offsets,
+          "Match each left row at its time plus each of these: --offsets=-1s,0s,5s")
       ->type_name("D,D");
   call->finish("trades.parquet quotes.parquet --on symbol --time at --tolerance 2s", stop, &asof);
 }
@@ -60,26 +64,36 @@ void add_band(CLI::App& app, const std::stop_token& stop) {
 }
 
 void add_overlap(CLI::App& app, const std::stop_token& stop) {
-  const auto call = std::make_shared<TwoInputs<OverlapOptions>>(app, "overlap", "Join rows whose spans share a point", false);
+  const auto call = std::make_shared<TwoInputs<OverlapOptions>>(
+      app, "overlap", "Join rows whose spans share a point", false);
   OverlapOptions& options = call->options;
-  auto* left = add_names(call->command, "--left-span", options.left_span, "A start and an end, or one column for a point")->type_name("COLUMNS");
-  auto* right = add_names(call->command, "--right-span", options.right_span, "Likewise")->type_name("COLUMNS");
+  auto* left = add_names(call->command, "--left-span", options.left_span,
+                         "A start and an end, or one column for a point")
+                   ->type_name("COLUMNS");
+  auto* right = add_names(call->command, "--right-span", options.right_span, "Likewise")
+                    ->type_name("COLUMNS");
   const auto set_both = [&options](const std::string& given) {
     for (const auto& [left_name, right_name] : parse_names("--span", given)) {
       options.left_span.push_back(left_name);
       options.right_span.push_back(right_name);
     }
   };
-  call->command.add_option_function<std::string>("--span", set_both, "Of both sides; a null start or end is unbounded")
-      ->type_name("START,END")->excludes(left, right);
+  call->command
+      .add_option_function<std::string>("--span", set_both,
+                                        "Of both sides; a null start or end is unbounded")
+      ->type_name("START,END")
+      ->excludes(left, right);
   call->command.add_flag("--closed", options.closed, "A span holds its end too");
-  add_choice(call->command, "--how", options.how, detail::names_of(How{}), "Which rows to keep (inner)");
+  add_choice(call->command, "--how", options.how, detail::names_of(How{}),
+             "Which rows to keep (inner)");
   call->command.add_flag("--keep-order", options.keep_order, "Left order, then by right start");
   call->finish("peaks.bed genes.bed --on chrom --span start,end -o hits.parquet", stop, &overlap);
 }
 
 void add_diff(CLI::App& app, const std::stop_token& stop) {
-  std::make_shared<TwoInputs<DiffOptions>>(app, "diff", "Show the rows that were added, removed or changed", true, std::array{"OLD", "NEW"})
+  std::make_shared<TwoInputs<DiffOptions>>(app, "diff",
+                                           "Show the rows that were added, removed or changed",
+                                           true, std::array{"OLD", "NEW"})
       ->finish("monday.csv tuesday.csv --on id", stop, &diff);
 }
 
@@ -96,7 +110,7 @@ void add_udj(CLI::App& app, const std::stop_token& stop) {
       "payments.csv log.csv --on user_id --sort-by time --plugin libmine.so --function nearest",
       stop,
       [plugin](const Input& left, const Input& right, const UdjOptions& options,
-                 const Context& context) {
+               const Context& context) {
         return udj(left, right, UdjFunction::load(plugin->library, plugin->function), options,
                    context);
       });

@@ -118,8 +118,9 @@ std::pair<std::string, WriteOptions> Invocation::take_output() {
 
 std::string Invocation::deliver(Rows& rows, std::optional<std::uint64_t> shown) {
   if (explain_) {
-    return printable_lines(rows.explain() +
-                (count_ || writes_itself_ ? "" : detail::explain_write(rows, output_, write_)));
+    return printable_lines(rows.explain() + (count_ || writes_itself_
+                                                 ? ""
+                                                 : detail::explain_write(rows, output_, write_)));
   }
   if (writes_itself_) {
     rows.count();
@@ -157,7 +158,9 @@ void Invocation::run(const Call& call, bool is_repeatable) {
     print_notice(note);
   };
   if (suggests_diagnosis_)
-    context_.on_no_match = [this] { context_.notice("no row found a partner. --diagnose shows why"); };
+    context_.on_no_match = [this] {
+      context_.notice("no row found a partner. --diagnose shows why");
+    };
   detail::leave_gpu_selected();
   // CUDA takes some tenths of a second to start, which passes while the inputs are opened.
   [[maybe_unused]] const std::future<void> starting =

@@ -47,14 +47,14 @@ void add_cross_group(CLI::App& app, const std::stop_token& stop) {
   add_condition(command, call->options.condition, "levenshtein(name_a, name_b) <= 2");
   const auto plugin = std::make_shared<PluginOptions>();
   plugin->add_to(command, false);
-  call->finish(
-      "cross-group baskets.parquet --on order_id --sort-by item -o pairs.parquet", stop,
-      [plugin](Inputs& inputs, const std::string& path, const CrossGroupOptions& options,
-         const Context& context) {
-        const Input input = inputs.open({path});
-        if (plugin->library.empty()) return cross_group(input, options, context);
-        return cross_group(input, {UdjFunction::load(plugin->library, plugin->function)}, options, context);
-      });
+  call->finish("cross-group baskets.parquet --on order_id --sort-by item -o pairs.parquet", stop,
+               [plugin](Inputs& inputs, const std::string& path, const CrossGroupOptions& options,
+                        const Context& context) {
+                 const Input input = inputs.open({path});
+                 if (plugin->library.empty()) return cross_group(input, options, context);
+                 return cross_group(input, {UdjFunction::load(plugin->library, plugin->function)},
+                                    options, context);
+               });
 }
 
 template <class Options>
@@ -112,7 +112,8 @@ void add_similarity(CLI::App& app, const std::string& name, const std::string& h
   add_real(call->command, "--max-score", call->options.max_score, "Keep scores up to this");
   call->command.add_flag("--mirror", call->options.mirror, "Add (b, a) for each (a, b)");
   add_number(call->command, "--top-k", call->options.top_k, 1U, "Give each vertex its N best");
-  call->command.add_flag("--exclude-edges", call->options.exclude_edges, "Leave out pairs that are neighbours");
+  call->command.add_flag("--exclude-edges", call->options.exclude_edges,
+                         "Leave out pairs that are neighbours");
   call->finish("graph " + name + " friends.txt --top-k 10 -o similar.parquet", stop,
                calling(algorithm));
 }

@@ -8,8 +8,8 @@
 #include <cstdio>
 #include <cwchar>
 
-#include "host/base/descriptor.hpp"
 #include <sstream>
+#include "host/base/descriptor.hpp"
 
 namespace tenon::cli {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "host/cli/arguments.hpp"
-#include "host/cli/invocation.hpp"
 #include "host/cli/flags.hpp"
+#include "host/cli/invocation.hpp"
 #include "host/cli/terminal.hpp"
 
 namespace tenon::cli {
@@ -16,7 +16,8 @@ struct TwoInputs : std::enable_shared_from_this<TwoInputs<Options>> {
   Options options;
   std::string diagnosis_format;
 
-  static constexpr bool can_diagnose = requires { diagnose(std::declval<Input>(), std::declval<Input>(), std::declval<Options>()); };
+  static constexpr bool can_diagnose =
+      requires { diagnose(std::declval<Input>(), std::declval<Input>(), std::declval<Options>()); };
 
   TwoInputs(CLI::App& app, const std::string& name, const std::string& help, bool needs_key,
             const std::array<const char*, 2>& inputs = {"LEFT", "RIGHT"})
@@ -59,11 +60,20 @@ struct TwoInputs : std::enable_shared_from_this<TwoInputs<Options>> {
   void add_pair_options() {
     add_condition(command, options.condition, "price > bid");
     if constexpr (requires { options.agg; }) {
-      command.add_option("--agg", options.agg, "Each left row once, with these over its partners: 'avg(bid) AS mid, count(*) AS n'")
-          ->check(has_text())->type_name("SQL");
+      command
+          .add_option(
+              "--agg", options.agg,
+              "Each left row once, with these over its partners: 'avg(bid) AS mid, count(*) AS n'")
+          ->check(has_text())
+          ->type_name("SQL");
     }
-    command.add_option("--indicator", options.indicator, "Add a column that says left, right or both")->check(has_text())->type_name("NAME");
-    command.add_flag("--diagnose{text}", diagnosis_format, "In place of rows, report on the keys and the result's size; or --diagnose=json")
+    command
+        .add_option("--indicator", options.indicator, "Add a column that says left, right or both")
+        ->check(has_text())
+        ->type_name("NAME");
+    command
+        .add_flag("--diagnose{text}", diagnosis_format,
+                  "In place of rows, report on the keys and the result's size; or --diagnose=json")
         ->check(CLI::IsMember({"text", "json"}).description(""));
   }
 
@@ -118,7 +128,9 @@ struct TwoInputs : std::enable_shared_from_this<TwoInputs<Options>> {
         if constexpr (can_diagnose) {
           if (!self->diagnosis_format.empty()) {
             const Diagnosis found = diagnose(left_input, right_input, self->options, context);
-            invocation->report(self->diagnosis_format == "json" ? found.json(as_flag) : printable_lines(found.text(as_flag)));
+            invocation->report(self->diagnosis_format == "json"
+                                   ? found.json(as_flag)
+                                   : printable_lines(found.text(as_flag)));
             return nullptr;
           }
         }

@@ -116,8 +116,9 @@ Points join_spans(const Timeline& line, std::span<const std::uint64_t> keys,
       for (std::size_t row = begin; row < end; ++row) {
         const std::uint64_t key = keys.empty() ? 0 : keys[row];
         count += ends_before_start(kind, starts.at(row), ends.at(row));
-        spans[row] = key == no_code ? Span{own.nowhere<Point>(), own.nowhere<Point>()}
-                                    : kernels::span_of<Point>(own, key, kind, starts.at(row), ends.at(row));
+        spans[row] = key == no_code
+                         ? Span{own.nowhere<Point>(), own.nowhere<Point>()}
+                         : kernels::span_of<Point>(own, key, kind, starts.at(row), ends.at(row));
       }
       reversed += count;
     });

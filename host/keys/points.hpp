@@ -79,8 +79,8 @@ Points make_points(const Timeline& line, std::size_t rows, const Workers& worker
   });
 }
 
-/// The points of a join. `keys` are dense codes, or empty where there is no key. A row's time is the
-/// sum of its `times`, which are none, one, or one and an offset.
+/// The points of a join. `keys` are dense codes, or empty where there is no key. A row's time is
+/// the sum of its `times`, which are none, one, or one and an offset.
 Points join_points(const Timeline& line, std::span<const std::uint64_t> keys,
                    std::span<const Times> times, const Workers& workers);
 /// Likewise, from one time or two. Adds the spans that end before they start to `reversed`.

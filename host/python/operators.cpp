@@ -9,8 +9,9 @@ using Inputs = std::vector<Input>;
 
 /// The report and its JSON, as the names of two columns. Python reads those without pyarrow.
 std::shared_ptr<Rows> as_row(const Diagnosis& found) {
-  return scan(detail::unwrap(arrow::Table::MakeEmpty(arrow::schema(
-      {arrow::field(found.text(as_keyword), arrow::null()), arrow::field(found.json(as_keyword), arrow::null())}))));
+  return scan(detail::unwrap(arrow::Table::MakeEmpty(
+      arrow::schema({arrow::field(found.text(as_keyword), arrow::null()),
+                     arrow::field(found.json(as_keyword), arrow::null())}))));
 }
 
 template <class Options>
@@ -21,7 +22,10 @@ Call calling(std::shared_ptr<Rows> (*function)(const Input&, const Input&, const
   if constexpr (requires { options.indicator; }) {
     bool diagnoses = false;
     settings("diagnose", diagnoses);
-    if (diagnoses) return [=](const Context& context) { return as_row(diagnose(in.at(0), in.at(1), options, context)); };
+    if (diagnoses)
+      return [=](const Context& context) {
+        return as_row(diagnose(in.at(0), in.at(1), options, context));
+      };
   }
   return [=](const Context& context) { return function(in.at(0), in.at(1), options, context); };
 }
@@ -55,11 +59,14 @@ Call band_call(const Inputs& in, Settings& settings) {
 
 Call overlap_call(const Inputs& in, Settings& settings) {
   OverlapOptions options;
-  settings("left_span", options.left_span)("right_span", options.right_span)("closed", options.closed)("keep_order", options.keep_order);
+  settings("left_span", options.left_span)("right_span", options.right_span)(
+      "closed", options.closed)("keep_order", options.keep_order);
   return calling(overlap, in, options, settings);
 }
 
-Call diff_call(const Inputs& in, Settings& settings) { return calling(diff, in, DiffOptions{}, settings); }
+Call diff_call(const Inputs& in, Settings& settings) {
+  return calling(diff, in, DiffOptions{}, settings);
+}
 
 UdjFunction plugin_in(Settings& settings) {
   std::filesystem::path plugin;

@@ -62,7 +62,8 @@ struct Diagnosis {
   Side left;
   Side right;
   std::uint64_t result_rows = 0;
-  /// A few of the keys that give more pairs than one: those that give the most.
+  /// A few of the keys that give more pairs than one: those that give the most. None for semi, anti
+  /// and as-of.
   std::vector<Key> heaviest;
   std::vector<Remedy> remedies;
   /// Set if the keys' types cannot be compared. The rest is then of their text.

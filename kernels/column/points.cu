@@ -84,12 +84,13 @@ struct RankAt {
 }  // namespace
 
 PointEncoder::PointEncoder(std::span<const KeyColumn> keys, bool nulls_equal,
-const TimeColumns& times, const TimeMatch& match, Queue queue)
+                           const TimeColumns& times, const TimeMatch& match, Queue queue)
     : keys_(keys, nulls_equal, true, queue),
       line_(timeline_of(times, match, keys_.domain(), queue)) {}
 
 template <class Point>
-DeviceArray<Point> PointEncoder::encode(std::span<const KeyColumn> keys, const TimeColumns& times, Queue queue) const {
+DeviceArray<Point> PointEncoder::encode(std::span<const KeyColumn> keys, const TimeColumns& times,
+                                        Queue queue) const {
   const DeviceArray<Row> codes = keys_.encode<Row>(keys, queue);
   return tabulate<Point>(encoding, times.rows,
                          PointOf<Point>{{codes.data(), keys_.domain(), times, line_}}, queue);

@@ -39,7 +39,8 @@ DeviceArray<Row> padded_sides(std::span<const Row> probe_rows, std::span<const R
                        PaddedSide{probe_rows.data(), build_rows.data()}, queue);
 }
 
-RowList marked_rows(std::span<const Row> reach, const Row* build_order, bool matched, Queue queue, const Row* places) {
+RowList marked_rows(std::span<const Row> reach, const Row* build_order, bool matched, Queue queue,
+                    const Row* places) {
   if (reach.empty()) return {};
   const auto size = static_cast<Row>(reach.size());
   const DeviceArray<bool> wanted(size, queue);

@@ -134,7 +134,7 @@ typename Merger<Point>::Found Merger<Point>::find(DeviceArray<Point> points, Mat
   if (size == 0) return {};
   std::optional<SlotSort<Point>> by_slots = sort_by_slots<Point>(rule_, points.span(), queue);
   Sorted<Point> probe = by_slots ? std::move(by_slots->sorted)
-                                       : sort_bits(std::exchange(points, {}), 0, rule_.bits, queue);
+                                 : sort_bits(std::exchange(points, {}), 0, rule_.bits, queue);
   points = {};
   const SortOutcome* const outcome = by_slots ? by_slots->outcome.data() : nullptr;
   DeviceArray<Range> ranges(size, queue);

@@ -57,9 +57,9 @@ struct ClosestRule {
 
   /// Whether that one of those behind comes before that one of those ahead.
   TENON_HOST_DEVICE bool leads(const Found& found, Row behind, Row ahead) const {
-    return ahead >= found.ahead.count || !time.closer(points[found.ahead.first + ahead],
-                                                      points[place_behind(found, behind)],
-                                                      found.probe);
+    return ahead >= found.ahead.count ||
+           !time.closer(points[found.ahead.first + ahead], points[place_behind(found, behind)],
+                        found.probe);
   }
 
   /// How many of the first `count` partners lie behind.

@@ -84,7 +84,8 @@ struct SimilarityRule {
   }
   TENON_HOST_DEVICE bool admits(Similar pair, Lists lists) const {
     const double value = score(pair, lists);
-    return pair.a != pair.b && least <= value && value <= most && !(excludes_edges && lists.leads(pair.a, pair.b));
+    return pair.a != pair.b && least <= value && value <= most &&
+           !(excludes_edges && lists.leads(pair.a, pair.b));
   }
 };
 

@@ -1,4 +1,5 @@
-// From the options of an as-of, band or overlap join to a `TimeMatch`, for tables and device spans alike.
+// From the options of an as-of, band or overlap join to a `TimeMatch`, for tables and device spans
+// alike.
 #pragma once
 
 #include <algorithm>
@@ -53,11 +54,11 @@ class TimeOptions {
   }
 
   static void require_suitable(const Distance& distance, TimeUnit unit) {
-    if (!std::isfinite(static_cast<double>(distance.amount))) refuse("a distance must be a finite number");
+    if (!std::isfinite(static_cast<double>(distance.amount)))
+      refuse("a distance must be a finite number");
     if (distance.amount != 0 && distance.has_unit != (unit.nanoseconds != 0)) {
-      refuse(distance.has_unit
-                 ? "the times are plain numbers, so a distance takes no unit"
-                 : "a distance between these times needs a unit, as in 90s or 1h30m");
+      refuse(distance.has_unit ? "the times are plain numbers, so a distance takes no unit"
+                               : "a distance between these times needs a unit, as in 90s or 1h30m");
     }
   }
 
@@ -85,7 +86,7 @@ class TimeOptions {
   bool strict;
   std::optional<Distance> before;
   std::optional<Distance> after;
-  Row closest = 0;  ///< see `TimeMatch`
+  Row closest = 0;                     ///< see `TimeMatch`
   std::array<SpanKind, 2> spans = {};  ///< the left's and the right's
 
  private:

@@ -20,6 +20,14 @@ TENON_HOST_DEVICE inline Row count_ones(Row bits) {
 #endif
 }
 
+TENON_HOST_DEVICE inline Row lowest_bit(Row bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs(static_cast<int>(bits)) - 1;
+#else
+  return std::countr_zero(bits);
+#endif
+}
+
 struct alignas(8) RankedBits {
   static constexpr Row width = 32;
   Row bits;
@@ -64,7 +72,7 @@ struct WaveletLevel {
 };
 
 struct WaveletTree {
-  static constexpr int leaf_bits = 6;
+  static constexpr int leaf_bits = 5;
 
   explicit WaveletTree(Row values)
       : size(values), levels(values >> leaf_bits ? bits_of((values - 1) >> leaf_bits) : 0) {}

@@ -4,7 +4,7 @@
 #include "kernels/join/marks.hpp"
 #include "kernels/join/matched.hpp"
 #include "kernels/portable/closest.hpp"
-#include "kernels/portable/spans.hpp"
+#include "kernels/portable/overlap.hpp"
 #include "kernels/runtime/for_each.cuh"
 #include "kernels/sort/sort.hpp"
 
@@ -69,7 +69,8 @@ class Lists final : public PartnerLists {
   Lists(const Rule& rule, const Row* order, DeviceArray<Found> found, Emit emit, Queue queue)
       : rule_(rule), order_(order), found_(std::move(found)) {
     const RangeToScan<Found> range{found_.data(), emit};
-    runs_ = scan_ranges(tabulate<Range>(finding, found_.size(), range, queue).span(), nullptr, queue);
+    ranges = tabulate<Range>(finding, found_.size(), range, queue);
+    runs_ = scan_ranges(ranges.span(), nullptr, queue);
     totals = read_back(runs_.totals.data(), queue);
   }
 
@@ -184,7 +185,8 @@ void fill_tree(const WaveletTree& tree, const Row* values, Queue queue) {
   for (int depth = 0; depth < tree.levels; ++depth) {
     const WaveletLevel level = tree.level(depth);
     const auto ones_before = starts_of(
-        tabulate<std::uint64_t>(indexing, tree.level_words(), MarkBits{level, values}, queue).span(),
+        tabulate<std::uint64_t>(indexing, tree.level_words(), MarkBits{level, values}, queue)
+            .span(),
         queue);
     for_each(indexing, tree.level_words(), RankBits{level.words, ones_before.data()}, queue);
     DeviceArray<Row> next(depth + 1 < tree.levels ? tree.size : 0, queue);
@@ -243,7 +245,7 @@ class OverlapIndex final : public PartnerIndex {
                                       Queue queue) const override {
     const auto probes = items_in<Span<Point>>(words);
     const FindOverlaps<Point> find{by_start_.codes.data(), lasts_.data(), rule_.tree.size, nowhere_,
-                                   probes.data(), reach_.data()};
+                                   probes.data(),          reach_.data()};
     return std::make_unique<Lists<OverlapRule>>(
         rule_, by_start_.rows.data(), tabulate<Range>(finding, probes.size(), find, queue),
         matching_.emit, queue);

@@ -2,7 +2,7 @@
 // row's partners by binary search, a scan places them, and a thread then writes each pair.
 //
 // Memory: the index has a point and 4 bytes a row, or for spans two points and 15 bytes, and 8 more
-// with a last pass. A probe keeps 24 bytes a row for spans, and up to 64 for the closest.
+// with a last pass. A probe keeps 32 bytes a row for spans, and up to 72 for the closest.
 #pragma once
 
 #include <memory>
@@ -21,6 +21,8 @@ class PartnerLists {
                      Queue queue) const = 0;
 
   Totals totals = {};
+  /// For each probe row: the `count` of the result rows that it gives.
+  DeviceArray<Range> ranges;
 };
 
 /// Any number of queues may probe it at once. Every call waits for its queue.

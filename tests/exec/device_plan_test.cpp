@@ -1,6 +1,6 @@
 // Plans on a GPU's tables: what stays on the device, and what happens when it is too small.
-#include "host/exec/plan/device_rows.hpp"
 #include "host/api/joins.hpp"
+#include "host/exec/plan/device_rows.hpp"
 #include "host/sql/lowering/script.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/tables.hpp"

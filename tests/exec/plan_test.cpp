@@ -1,8 +1,8 @@
 // Calls whose inputs are other calls' results: they give what each would give on a collected table.
+#include "host/api/joins.hpp"
 #include "host/exec/plan/scan.hpp"
 #include "host/ops/aggregate/aggregate.hpp"
 #include "host/ops/cross_group/cross_group.hpp"
-#include "host/api/joins.hpp"
 #include "host/ops/sort/sort.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/reference.hpp"

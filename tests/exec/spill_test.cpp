@@ -2,7 +2,6 @@
 // gives the rows that it gives in memory. The other suites hold those to the references.
 #include "host/api/joins.hpp"
 #include "host/ops/graph/api.hpp"
-#include "host/api/joins.hpp"
 #include "host/ops/udj/udj.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/tables.hpp"

@@ -15,6 +15,7 @@
 #include "host/io/lake/deletion_vector.hpp"
 #include "host/io/lake/lake.hpp"
 #include "host/sql/parser/syntax.hpp"
+#include "tenon/band.hpp"
 #include "tenon/sql.hpp"
 #include "tests/support/packed_numbers.hpp"
 
@@ -98,6 +99,24 @@ std::optional<int> tables_in(const sql::Syntax& syntax) {
   return tables;
 }
 
+Input few_rows() {
+  arrow::FieldVector fields = {
+      arrow::field("k", arrow::int32()), arrow::field("x", arrow::float64()),
+      arrow::field("m", arrow::decimal128(7, 2)), arrow::field("_key", arrow::utf8()),
+      arrow::field("_time", arrow::timestamp(arrow::TimeUnit::MILLI))};
+  const ArrayPtr rows = unwrap(arrow::json::ArrayFromJSONString(
+      arrow::struct_(fields),
+      R"([[1, 0.5, "1.25", "a", 1000], [null, NaN, null, null, 2500], [1, null, "-3.00", "b", 9000]])"));
+  return Input(
+      unwrap(arrow::Table::FromRecordBatches({unwrap(arrow::RecordBatch::FromStructArray(rows))})));
+}
+
+void run_band(const std::string& text, std::string BandOptions::* option) {
+  BandOptions options{.time = "k", .before = 1, .after = 0};
+  options.*option = text;
+  require(band(few_rows(), few_rows(), options, {.threads = 1})->to_table()->ValidateFull().ok());
+}
+
 /// Whatever parses is planned, and run if it is small.
 void run_sql(const std::string& script) {
   try {
@@ -107,15 +126,7 @@ void run_sql(const std::string& script) {
             refusal.place.data() <= script.data() + script.size());
     return;
   }
-  arrow::FieldVector fields = {
-      arrow::field("k", arrow::int32()), arrow::field("x", arrow::float64()),
-      arrow::field("m", arrow::decimal128(7, 2)), arrow::field("_key", arrow::utf8()),
-      arrow::field("_time", arrow::timestamp(arrow::TimeUnit::MILLI))};
-  const ArrayPtr rows = unwrap(arrow::json::ArrayFromJSONString(
-      arrow::struct_(fields),
-      R"([[1, 0.5, "1.25", "a", 1000], [null, NaN, null, null, 2500], [1, null, "-3.00", "b", 9000]])"));
-  const Input table(
-      unwrap(arrow::Table::FromRecordBatches({unwrap(arrow::RecordBatch::FromStructArray(rows))})));
+  const Input table = few_rows();
   const auto result =
       tenon::sql(script, {.tables = {{"a", table}, {"b", table}}, .limit = 1000}, {.threads = 1});
   require(result->to_table()->ValidateFull().ok());
@@ -151,6 +162,8 @@ void parse(char parser, const std::string& text) {
     case 'k': return read_packed_numbers<parquet::Int64Type>(bytes->span_as<std::uint8_t>());
     case 'p': return read_whole(*parquet_reader(file(bytes)), false);
     case 'q': return run_sql(text);
+    case 'w': return run_band(text, &BandOptions::condition);
+    case 'g': return run_band(text, &BandOptions::agg);
     case 's': from_snappy(bytes->span_as<std::uint8_t>()); break;
     case 'b': cli::parse_bytes("", text); break;
     case 'd': cli::parse_distance("", text); break;

@@ -5,8 +5,8 @@
 
 #include <numeric>
 
-#include "host/io/files/write.hpp"
 #include "host/api/joins.hpp"
+#include "host/io/files/write.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/tables.hpp"
 

@@ -7,9 +7,9 @@
 #include <parquet/file_reader.h>
 #include <parquet/statistics.h>
 
+#include "host/api/joins.hpp"
 #include "host/exec/plan/result.hpp"
 #include "host/io/common/snappy.hpp"
-#include "host/api/joins.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/tables.hpp"
 

@@ -65,6 +65,20 @@ def test_asof_and_band(spark):
     assert_agrees(spark, "band", [L, R], on="k", time="t", before="1s", after="3s", how="full")
 
 
+def test_ranges_conditions_and_diff(spark):
+    split = {**SPREAD, "task_rows": 40}
+    for how in ("inner", "full"):
+        options = {"how": how, "where": "t < t_right", "indicator": "side"}
+        assert_agrees(spark, "join", [L, R], "k", **options, on_spark=split)
+    agg = 'count(*) n, first("r.text") a'
+    assert_agrees(spark, "join", [L, R], "k", agg=agg, on_spark=split)
+    assert_agrees(spark, "asof", [L, R], on="k", time="t", k=2, offsets=["0s", "3s"])
+    spans = {"left_span": "t", "right_span": ["t", "t"], "closed": True}
+    assert_agrees(spark, "overlap", [L, R], on="k", **spans, agg=agg)
+    with pytest.warns(tenon.Notice):
+        assert_agrees(spark, "diff", [L.slice(9), L.slice(0, 200)], "l.text")
+
+
 @pytest.mark.parametrize("options", [{}, {"pairs": "all", "nulls_equal": True}, {"sort_by": "t"}])
 def test_cross_group_with_hot_keys_split(spark, options):
     assert_agrees(spark, "cross_group", [L], "k", **options, on_spark={**SPREAD, "task_rows": 200})

@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "host/exec/plan/device_rows.hpp"
 #include "host/api/joins.hpp"
+#include "host/exec/plan/device_rows.hpp"
 
 namespace tenon::test {
 

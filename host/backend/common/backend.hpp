@@ -84,6 +84,12 @@ class BandIndex : public Index {
   virtual Vector<Range> ranges(std::span<const std::uint64_t> points) = 0;
 };
 
+class PartnerRanges : public Ranges {
+ public:
+  /// A range for each probe row, of which only the `count` of its partners means anything.
+  virtual Vector<Range> lengths() const = 0;
+};
+
 /// For a timeline whose match `lists_partners`. Its pairs are in probe order.
 class PartnerIndex : public Index {
  public:
@@ -93,7 +99,8 @@ class PartnerIndex : public Index {
     return probe_for(points, closest_);
   }
   /// With another number of the closest.
-  virtual std::unique_ptr<Ranges> probe_for(std::span<const std::uint64_t> points, Row closest) = 0;
+  virtual std::unique_ptr<PartnerRanges> probe_for(std::span<const std::uint64_t> points,
+                                                   Row closest) = 0;
 
  private:
   Row closest_;
@@ -133,9 +140,9 @@ class Backend {
   virtual std::unique_ptr<Index> build(const Codes& codes, Matching matching,
                                        const Workers& workers) = 0;
   virtual std::unique_ptr<BandIndex> build_timed(const Points& points, const Timeline& line,
-                                             Matching matching, const Workers& workers) = 0;
+                                                 Matching matching, const Workers& workers) = 0;
   virtual std::unique_ptr<PartnerIndex> build_listed(const Points& points, const Timeline& line,
-                                             Matching matching, const Workers& workers) = 0;
+                                                     Matching matching, const Workers& workers) = 0;
   /// The rows in the stable order of their points, none of which is `nowhere`.
   virtual Order order(const Points& points, const Timeline& line, const Workers& workers) = 0;
   /// The pairs of `space`, which outlives them, as (probe, build). `order` has each member's row.

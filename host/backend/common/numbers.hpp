@@ -16,7 +16,8 @@ struct Formula {
 };
 
 struct DeviceMeasure {
-  /// count_all, count, sum, min or max. The last two take no text. Over ranges, also first and last.
+  /// count_all, count, sum, min or max. The last two take no text. Over ranges, also first and
+  /// last.
   std::string function;
   /// Null for count_all.
   ArrayPtr operand;

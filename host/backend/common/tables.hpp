@@ -87,9 +87,12 @@ class TableSummaries {
   struct Measured {
     arrow::ArrayVector columns;  ///< on the device
     Row unmatched = 0;
+    Row reversed = 0;
   };
   /// The measures of each row's partners. Thread-safe.
   virtual Measured over(const MatchColumns& rows) const = 0;
+
+  Row reversed = 0;
 };
 
 /// Two sides, each in the order of its groups.
@@ -143,7 +146,8 @@ class TableBackend {
   virtual std::unique_ptr<TableIndex> index(const MatchColumns& build, bool nulls_equal,
                                             const std::optional<TimeCondition>& time,
                                             Matching matching) const = 0;
-  /// For a band, or with no times for equal keys. Null if a value does not fit 64 bits.
+  /// For a band, with no times for equal keys, or to count rows in an overlap. Null if a value does
+  /// not fit 64 bits.
   virtual std::unique_ptr<TableSummaries> summarise(
       const MatchColumns& build, bool nulls_equal, const TimeCondition& band,
       const std::vector<DeviceMeasure>& measures) const = 0;

@@ -110,7 +110,7 @@ class CpuBackend final : public Backend {
   std::string name() const override { return "cpu"; }
   std::string method(const std::optional<kernels::TimeOptions>& time) const override {
     return time ? "radix sort, search from a directory"
-                 : "direct addressing for dense keys, else hashing";
+                : "direct addressing for dense keys, else hashing";
   }
 
   BatchSizing batch_sizing(std::int64_t /*swept_rows*/) const override {
@@ -130,12 +130,13 @@ class CpuBackend final : public Backend {
     return std::make_unique<CpuIndex<HashTable>>(HashTable(bits), bits, codes, matching, workers);
   }
 
-  std::unique_ptr<PartnerIndex> build_listed(const Points& points, const Timeline& line, Matching matching, const Workers& workers) override {
+  std::unique_ptr<PartnerIndex> build_listed(const Points& points, const Timeline& line,
+                                             Matching matching, const Workers& workers) override {
     return cpu_partner_index(points, line, matching, limits_, workers);
   }
 
-  std::unique_ptr<BandIndex> build_timed(const Points& points, const Timeline& line, Matching matching,
-                                     const Workers& workers) override {
+  std::unique_ptr<BandIndex> build_timed(const Points& points, const Timeline& line,
+                                         Matching matching, const Workers& workers) override {
     return cpu_time_index(points, line, matching, limits_, workers);
   }
 

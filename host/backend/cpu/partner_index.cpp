@@ -5,7 +5,7 @@
 #include "host/backend/cpu/time_index.hpp"
 #include "host/base/clones.hpp"
 #include "kernels/portable/closest.hpp"
-#include "kernels/portable/spans.hpp"
+#include "kernels/portable/overlap.hpp"
 
 namespace tenon::detail {
 namespace {
@@ -26,7 +26,7 @@ Row nearest_place(Range found, const OverlapRule& rule) {
 }
 
 template <class Rule>
-class ListedRanges final : public Ranges {
+class ListedRanges final : public PartnerRanges {
  public:
   using Found = typename Rule::Found;
 
@@ -46,6 +46,13 @@ class ListedRanges final : public Ranges {
   }
 
   std::uint64_t pairs() const override { return starts_.back(); }
+
+  Vector<Range> lengths() const override {
+    Vector<Range> all(found_.size());
+    std::ranges::transform(found_, all.begin(),
+                           [](const Found& one) { return Range{0, one.count}; });
+    return all;
+  }
 
   Pairs expand(std::uint64_t first, std::size_t count) const override {
     const Pairs pairs{Vector<Row>(count), Vector<Row>(count), each_row_once_,
@@ -94,7 +101,8 @@ class ClosestIndex final : public PartnerIndex {
         rows_(points.size()),
         reach_(points_.size(), matching.last_pass) {}
 
-  std::unique_ptr<Ranges> probe_for(std::span<const std::uint64_t> words, Row closest) override {
+  std::unique_ptr<PartnerRanges> probe_for(std::span<const std::uint64_t> words,
+                                           Row closest) override {
     const std::span<const Point> probes = points_in<Point>(words);
     const Vector<typename Rule::Found> found(probes.size());
     in_search_groups(probes.size(), [&](std::size_t first, std::size_t count) {
@@ -102,12 +110,14 @@ class ClosestIndex final : public PartnerIndex {
       points_.search(std::span(bounds).first(count),
                      [&](std::size_t i) { return probes[first + i]; });
       for (std::size_t i = 0; i < count; ++i) {
-        const auto& own = found[first + i] = rule_.find(probes[first + i], bounds[i].first, closest);
+        const auto& own = found[first + i] =
+            rule_.find(probes[first + i], bounds[i].first, closest);
         reach_.cover(own.behind);
         reach_.cover(own.ahead);
       }
     });
-    return std::make_unique<ListedRanges<Rule>>(rule_, points_.sorted.rows.data(), found, matching_);
+    return std::make_unique<ListedRanges<Rule>>(rule_, points_.sorted.rows.data(), found,
+                                                matching_);
   }
 
   Vector<Row> last_pass() override { return reach_.last_pass(rows_, points_.sorted.rows); }
@@ -180,7 +190,8 @@ class OverlapIndex final : public PartnerIndex {
     fill_tree(rule_.tree, start_places(), workers);
   }
 
-  std::unique_ptr<Ranges> probe_for(std::span<const std::uint64_t> words, Row /*closest*/) override {
+  std::unique_ptr<PartnerRanges> probe_for(std::span<const std::uint64_t> words,
+                                           Row /*closest*/) override {
     const std::span<const Span> probes = points_in<Span>(words);
     const Vector<Range> found(probes.size());
     in_search_groups(probes.size(), [&](std::size_t first, std::size_t count) {
@@ -189,9 +200,11 @@ class OverlapIndex final : public PartnerIndex {
       };
       std::array<Range, searched_together> started{};
       lasts_.search(found.subspan(first, count), [&](std::size_t i) { return wanted(i).first; });
-      firsts_.search(std::span(started).first(count), [&](std::size_t i) { return wanted(i).last; });
+      firsts_.search(std::span(started).first(count),
+                     [&](std::size_t i) { return wanted(i).last; });
       for (std::size_t i = 0; i < count; ++i)
-        reach_.cover(found[first + i] = OverlapRule::find(found[first + i].first, started[i].first));
+        reach_.cover(found[first + i] =
+                         OverlapRule::find(found[first + i].first, started[i].first));
     });
     return std::make_unique<ListedRanges<OverlapRule>>(rule_, firsts_.sorted.rows.data(), found,
                                                        matching_);

@@ -84,7 +84,8 @@ void in_search_groups(std::size_t probes, Search search) {
 /// For a last pass: at each sorted place, the furthest end of a matched range that starts there.
 class Reach {
  public:
-  Reach(std::size_t places, LastPass pass) : ends_(pass == LastPass::none ? 0 : places), pass_(pass) {}
+  Reach(std::size_t places, LastPass pass)
+      : ends_(pass == LastPass::none ? 0 : places), pass_(pass) {}
 
   /// Thread-safe.
   void cover(kernels::Range range) {

@@ -88,7 +88,9 @@ class CpuSimilarities final : public Similarities {
 
   Similar* take_all(Row a, std::span<const Row> reached, Scratch& scratch, Similar* end) const {
     const SimilarityRule rule = paths_.rule;
-    const bool unbounded = rule.least <= 0 && rule.most == std::numeric_limits<double>::infinity() && !rule.excludes_edges;
+    const bool unbounded = rule.least <= 0 &&
+                           rule.most == std::numeric_limits<double>::infinity() &&
+                           !rule.excludes_edges;
     for (const Row b : reached) {
       *end = {a, b, std::exchange(scratch.sums[b], 0)};
       end += unbounded || rule.admits(*end, graph_.lists());

@@ -4,9 +4,12 @@
 
 namespace tenon::detail {
 
-std::unique_ptr<PartnerIndex> cpu_partner_index(const Points& points, const Timeline& line, Matching matching, const Limits& limits, const Workers& workers);
-std::unique_ptr<BandIndex> cpu_time_index(const Points& points, const Timeline& line, Matching matching,
-                                      const Limits& limits, const Workers& workers);
+std::unique_ptr<PartnerIndex> cpu_partner_index(const Points& points, const Timeline& line,
+                                                Matching matching, const Limits& limits,
+                                                const Workers& workers);
+std::unique_ptr<BandIndex> cpu_time_index(const Points& points, const Timeline& line,
+                                          Matching matching, const Limits& limits,
+                                          const Workers& workers);
 Order cpu_order(const Points& points, const Timeline& line, const Limits& limits,
                 const Workers& workers);
 

@@ -24,7 +24,7 @@ class GpuBackend final : public Backend {
     if (time && (time->pick == kernels::Pick::overlap || time->closest > 0))
       return "radix sort, binary search, a thread for each pair";
     return time ? "sort by partition, merge path, load-balanced expansion"
-                 : "sort by partition, directory lookup, load-balanced expansion of repeated keys";
+                : "sort by partition, directory lookup, load-balanced expansion of repeated keys";
   }
 
   BatchSizing batch_sizing(std::int64_t swept_rows) const override {
@@ -50,12 +50,13 @@ class GpuBackend final : public Backend {
     return gpu_index(codes, matching, batch_sizing(0).pairs, device_, workers);
   }
 
-  std::unique_ptr<PartnerIndex> build_listed(const Points& points, const Timeline& line, Matching matching, const Workers& workers) override {
+  std::unique_ptr<PartnerIndex> build_listed(const Points& points, const Timeline& line,
+                                             Matching matching, const Workers& workers) override {
     return gpu_partner_index(points, line, matching, device_, workers);
   }
 
-  std::unique_ptr<BandIndex> build_timed(const Points& points, const Timeline& line, Matching matching,
-                                     const Workers& workers) override {
+  std::unique_ptr<BandIndex> build_timed(const Points& points, const Timeline& line,
+                                         Matching matching, const Workers& workers) override {
     return gpu_time_index(points, line, matching, batch_sizing(0).pairs, device_, workers);
   }
 

@@ -196,13 +196,13 @@ std::unique_ptr<Index> gpu_index(const Codes& codes, Matching matching, std::siz
   });
 }
 
-std::unique_ptr<BandIndex> gpu_time_index(const Points& points, const Timeline& line, Matching matching,
-                                      std::size_t window, const GpuDevice& device,
-                                      const Workers& workers) {
+std::unique_ptr<BandIndex> gpu_time_index(const Points& points, const Timeline& line,
+                                          Matching matching, std::size_t window,
+                                          const GpuDevice& device, const Workers& workers) {
   return with_point_type(line, [&]<class Point>(Point) -> std::unique_ptr<BandIndex> {
     const kernels::TimeRule<Point> rule(line);
-    return std::make_unique<GpuTimeIndex<Point>>(points, rule, matching, window,
-                                                                device, device.stream(), workers);
+    return std::make_unique<GpuTimeIndex<Point>>(points, rule, matching, window, device,
+                                                 device.stream(), workers);
   });
 }
 

@@ -6,7 +6,7 @@
 namespace tenon::detail {
 namespace {
 
-class GpuLists final : public Ranges {
+class GpuLists final : public PartnerRanges {
  public:
   GpuLists(std::unique_ptr<kernels::PartnerLists> lists, bool names_partners, bool has_ranks,
            const GpuDevice& device)
@@ -18,6 +18,10 @@ class GpuLists final : public Ranges {
   }
 
   std::uint64_t pairs() const override { return lists_->totals.pairs; }
+
+  Vector<Range> lengths() const override {
+    return device_.stream().download(lists_->ranges.span());
+  }
 
   Pairs expand(std::uint64_t first, std::size_t count) const override {
     const GpuStream stream = device_.stream();
@@ -50,7 +54,8 @@ class GpuPartnerIndex final : public PartnerIndex {
         matching_(matching),
         device_(device) {}
 
-  std::unique_ptr<Ranges> probe_for(std::span<const std::uint64_t> words, Row closest) override {
+  std::unique_ptr<PartnerRanges> probe_for(std::span<const std::uint64_t> words,
+                                           Row closest) override {
     const GpuStream stream = device_.stream();
     return std::make_unique<GpuLists>(
         index_->probe(stream.upload(words).span(), closest, stream.queue()),
@@ -74,7 +79,8 @@ class GpuPartnerIndex final : public PartnerIndex {
 std::unique_ptr<PartnerIndex> gpu_partner_index(const Points& points, const Timeline& line,
                                                 Matching matching, const GpuDevice& device,
                                                 const Workers& workers) {
-  return std::make_unique<GpuPartnerIndex>(points, line, matching, device, device.stream(), workers);
+  return std::make_unique<GpuPartnerIndex>(points, line, matching, device, device.stream(),
+                                           workers);
 }
 
 }  // namespace tenon::detail

@@ -117,14 +117,16 @@ class GpuTables final : public TableBackend {
     return index_columns(build, nulls_equal, time, matching, *memory_);
   }
 
-  std::unique_ptr<TableSummaries> summarise(const MatchColumns& build, bool nulls_equal, const TimeCondition& band,
+  std::unique_ptr<TableSummaries> summarise(
+      const MatchColumns& build, bool nulls_equal, const TimeCondition& band,
       const std::vector<DeviceMeasure>& measures) const override {
     return summarise_columns(build, nulls_equal, band, measures, *this, *memory_);
   }
 
   RowMap padded_sides(const PairMaps& pairs) const override {
     const GpuStream stream = memory_->stream();
-    RowMap sides = memory_->row_map(kernels::padded_sides(rows_of(pairs.probe.rows), rows_of(pairs.build.rows), stream.queue()));
+    RowMap sides = memory_->row_map(kernels::padded_sides(
+        rows_of(pairs.probe.rows), rows_of(pairs.build.rows), stream.queue()));
     stream.queue().wait();
     return sides;
   }

@@ -170,10 +170,9 @@ std::unique_ptr<TableIndex> index_columns(const MatchColumns& build, bool nulls_
   if (time->match.lists_partners())
     return std::make_unique<ListingIndex>(points, build, matching, memory, stream.queue());
   return with_point_type(points->line(), [&]<class Point>(Point) {
-    return index(kernels::TimeRule<Point>(points->line()),
-                 [=](const MatchColumns& rows, Queue queue) {
-                   return points->encode<Point>(rows, queue);
-                 });
+    return index(
+        kernels::TimeRule<Point>(points->line()),
+        [=](const MatchColumns& rows, Queue queue) { return points->encode<Point>(rows, queue); });
   });
 }
 

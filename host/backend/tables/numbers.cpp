@@ -112,7 +112,8 @@ ArrayPtr calculate_on_device(const Formula& formula, const arrow::ArrayVector& c
   const bool may_have_nulls = std::ranges::any_of(arrays, [](const ArrayPtr& one) {
     return one->data()->null_count != 0 || one->data()->dictionary;
   });
-  return array_on_device(type, rows, values, is_valid.span().first(may_have_nulls ? rows : 0), memory, queue);
+  return array_on_device(type, rows, values, is_valid.span().first(may_have_nulls ? rows : 0),
+                         memory, queue);
 }
 
 std::optional<arrow::ArrayVector> aggregate_on_device(const arrow::ArrayVector& keys,

@@ -96,11 +96,13 @@ ColumnPoints::ColumnPoints(const MatchColumns& build, bool nulls_equal, const Ti
 }
 
 kernels::TimeColumns ColumnPoints::times_of(const MatchColumns& rows, kernels::Queue queue) const {
-  kernels::TimeColumns all{static_cast<Row>((rows.keys.empty() ? rows.times : rows.keys)[0]->length())};
+  kernels::TimeColumns all{
+      static_cast<Row>((rows.keys.empty() ? rows.times : rows.keys)[0]->length())};
   for (const ArrayPtr& array : rows.times) {
     const TypePtr own = plain_type(array->type());
     const kernels::KeyColumn words = key_of(array, unit_.floating ? arrow::float64() : own);
-    if (words.type != words.build_type && find_extremes(words, queue).has_miss) throw inexact_time();
+    if (words.type != words.build_type && find_extremes(words, queue).has_miss)
+      throw inexact_time();
     (all.count++ == 0 ? all.first : all.second) = {
         words, unit_.nanoseconds == 0 ? 1 : nanoseconds_per_tick(*own) / unit_.nanoseconds};
   }

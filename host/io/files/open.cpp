@@ -40,8 +40,7 @@ class FileSource final : public Source {
       };
     std::vector<Split> splits = reader_->splits(own);
     for (Split& split : splits) {
-      split.next = [subject = failure(), alive = reader_,
-                    inner = std::move(split.next)] {
+      split.next = [subject = failure(), alive = reader_, inner = std::move(split.next)] {
         return with_error_context(subject, std::cref(inner));
       };
     }
@@ -57,14 +56,12 @@ class FileSource final : public Source {
 
   bool applies_filters(int column) const override { return reader_->applies_filters(column); }
   std::optional<ValueRange> bounds(int column) const override {
-    return with_error_context(failure(),
-                              [&] { return reader_->bounds(column); });
+    return with_error_context(failure(), [&] { return reader_->bounds(column); });
   }
 
   bool suits_gpu() const override { return reader_->suits_gpu(); }
   std::string why_on_host(int column) const override {
-    return with_error_context(failure(),
-                              [&] { return reader_->why_on_host(column); });
+    return with_error_context(failure(), [&] { return reader_->why_on_host(column); });
   }
 
   Message ambiguity(int column) const override {

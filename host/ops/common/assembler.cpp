@@ -116,10 +116,11 @@ BatchPtr Assembler::batch_of(const Probe* probe, const Pairs& pairs) const {
                              : gather(column, {.rows = pairs.probe});
   };
   BatchPtr batch = assemble_batch(probe ? for_probes_ : for_last_pass_, schema_, rows,
-                        build_side_ == TENON_LEFT ? pairs.build : pairs.probe, values);
+                                  build_side_ == TENON_LEFT ? pairs.build : pairs.probe, values);
   for (const auto& [place, labels] : labels_) {
     const Vector<Row> picks = for_probes_[place].is_indicator ? padded_sides(pairs) : pairs.ranks;
-    batch = unwrap(batch->SetColumn(place, schema_->field(place), gather(labels, GatherMap::of(picks))));
+    batch = unwrap(
+        batch->SetColumn(place, schema_->field(place), gather(labels, GatherMap::of(picks))));
   }
   return batch;
 }

@@ -69,7 +69,7 @@ TypePtr merged_type(const Sides& sides, int left, int right, bool keys_as_text,
 }
 
 std::vector<ResultColumn> Layout::every_column(const Sides& sides, const LayoutOptions& options,
-ExecutionContext* exec) {
+                                               ExecutionContext* exec) {
   std::vector<ResultColumn> columns;
   const bool pads_left = options.how == How::right || options.how == How::full;
   const bool pads_right = options.how == How::left || options.how == How::full;

@@ -108,8 +108,14 @@ inline std::string spelt(const kernels::TimeOptions& time) {
 }
 
 /// Such as "left band join".
-inline std::string join_title(const std::string& how, const std::optional<kernels::TimeOptions>& time) {
-  return how + (!time ? "" : time->is_asof() ? " as-of" : time->pick == kernels::Pick::all ? " band" : " overlap") + " join";
+inline std::string join_title(const std::string& how,
+                              const std::optional<kernels::TimeOptions>& time) {
+  return how +
+         (!time                              ? ""
+          : time->is_asof()                  ? " as-of"
+          : time->pick == kernels::Pick::all ? " band"
+                                             : " overlap") +
+         " join";
 }
 
 template <class Enum>

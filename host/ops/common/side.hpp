@@ -76,7 +76,9 @@ struct Side {
   arrow::DataTypeVector key_types() const;
   arrow::FieldVector fields(const ColumnList& columns) const;
   /// The same columns, with other rows.
-  Side with_rows(SourcePtr rows) const { return {std::move(rows), role, keys, time, derived, second_time}; }
+  Side with_rows(SourcePtr rows) const {
+    return {std::move(rows), role, keys, time, derived, second_time};
+  }
   /// Its rows, if they are a partition.
   Store& store() const { return static_cast<Store&>(*source); }
 };
@@ -106,7 +108,8 @@ struct Sides {
   /// Finds the time columns, and refuses a pair that cannot be compared.
   void find_times(const ColumnPair& names) { find_times({names.left}, {names.right}); }
   /// Likewise for one or two of each side.
-  void find_times(const std::vector<std::string>& left_names, const std::vector<std::string>& right_names);
+  void find_times(const std::vector<std::string>& left_names,
+                  const std::vector<std::string>& right_names);
   /// Tells of a key from a text file that spells one number in two ways.
   void note_spellings(ExecutionContext& exec) const;
   /// What they count in. With no time on either side nothing matches, and the unit is whichever

@@ -75,9 +75,11 @@ struct TimeOf {
 void reconcile_times(const std::array<TimeOf, 2>& both, bool may_derive) {
   const auto& [left, right] = both;
   for (const auto& [own, other] : {std::tie(left, right), {right, left}}) {
-    if (is_text(own.type()->id()) && !own.side.retype(own.column, arrow::time64(arrow::TimeUnit::MICRO)))
+    if (is_text(own.type()->id()) &&
+        !own.side.retype(own.column, arrow::time64(arrow::TimeUnit::MICRO)))
       own.side.retype(own.column, arrow::time64(arrow::TimeUnit::NANO));
-    if (may_derive && family_of(own.type()) == Family::date && other.type()->id() == arrow::Type::TIMESTAMP)
+    if (may_derive && family_of(own.type()) == Family::date &&
+        other.type()->id() == arrow::Type::TIMESTAMP)
       own.column = own.side.derive(midnights(*own.side.source->schema(), own.column, *other.type()),
                                    own.side.written(own.column));
   }
@@ -138,7 +140,8 @@ void Sides::find_times(const std::vector<std::string>& left_names,
     return i == 0 ? side.time : side.second_time;
   };
   for (const auto& [side, names] : {std::tie(left, left_names), {right, right_names}}) {
-    for (std::size_t i = 0; i < names.size(); ++i) place(side, i) = key_named(side, names[i], may_derive);
+    for (std::size_t i = 0; i < names.size(); ++i)
+      place(side, i) = key_named(side, names[i], may_derive);
   }
   for (std::size_t l = 0; l < left_names.size(); ++l) {
     for (std::size_t r = 0; r < right_names.size(); ++r)
@@ -152,8 +155,9 @@ kernels::TimeUnit Sides::time_unit(bool distances_have_units) const {
     for (const int time : side->times()) types.push_back(side->field(time).type());
   }
   const auto is_null = [](const TypePtr& type) { return type->id() == arrow::Type::NA; };
-  return std::ranges::all_of(types, is_null) ? kernels::TimeUnit{.nanoseconds = distances_have_units}
-                                             : unit_of(types);
+  return std::ranges::all_of(types, is_null)
+             ? kernels::TimeUnit{.nanoseconds = distances_have_units}
+             : unit_of(types);
 }
 
 std::string Sides::name_keys() const {

@@ -30,7 +30,11 @@ class CrossGroup final : public Operator, PartitionedOperator {
  public:
   CrossGroup(Sides sides, const CrossShape& shape, const CrossGroupOptions& options,
              ExecutionContext& exec)
-      : options_(options), sides_(std::move(sides)), label_(shape.label), inspect_(shape.inspect), predicate_(shape.predicate) {
+      : options_(options),
+        sides_(std::move(sides)),
+        label_(shape.label),
+        inspect_(shape.inspect),
+        predicate_(shape.predicate) {
     for (const std::string& name : options.sort_by) sort_by_.push_back(sort_column(side(), name));
     if (shape.function) {
       callbacks_.emplace(*shape.function, sides_, Bindings::Attributes{}, options.select,
@@ -43,7 +47,9 @@ class CrossGroup final : public Operator, PartitionedOperator {
   SchemaPtr schema() const override { return layout_ ? layout_->schema() : callbacks_->schema(); }
   std::string name() const override { return "cross-group" + sides_.name_keys(); }
   std::vector<SourcePtr> inputs() const override { return {side().source}; }
-  bool gives_device_rows() const override { return layout_ && (!predicate_ || predicate_->on_device); }
+  bool gives_device_rows() const override {
+    return layout_ && (!predicate_ || predicate_->on_device);
+  }
   std::string explain(ExecutionContext& exec) override;
 
   Pipelines start(ExecutionContext& exec, bool count_only) override {
@@ -56,11 +62,12 @@ class CrossGroup final : public Operator, PartitionedOperator {
     placement_.emplace(place(exec));
     std::optional<Pipelines> pairs;
     // The host counts pairs of unequal labels without making them.
-    if (exec.works_on_device_tables() && gives_device_rows() && !(count_only && label_ != no_column)) {
+    if (exec.works_on_device_tables() && gives_device_rows() &&
+        !(count_only && label_ != no_column)) {
       placement_->started_backend();
-      pairs = cross_on_device(
-          {side(), read(sizes_suffice_), sizes_suffice_ ? nullptr : &*layout_, sort_by_, label_, inspect_, predicate_ ? &*predicate_ : nullptr},
-          options_, exec);
+      pairs = cross_on_device({side(), read(sizes_suffice_), sizes_suffice_ ? nullptr : &*layout_,
+                               sort_by_, label_, inspect_, predicate_ ? &*predicate_ : nullptr},
+                              options_, exec);
     }
     Partition whole{{{side().source, read(sizes_suffice_), side().keys}}};
     const KeyRules rules{options_.nulls_equal, options_.keys_as_text};
@@ -167,7 +174,9 @@ class CrossGroup final : public Operator, PartitionedOperator {
     const auto expand = [this, &groups, &census, &exec](std::uint64_t share) {
       const std::uint64_t first = census.space.cut(share, groups.share);
       const std::uint64_t count = census.space.cut(share + 1, groups.share) - first;
-      const Pairs pairs = exec.timed("expand", count, [&] { return census.without_equal_labels(groups.ranges->expand(first, count)); });
+      const Pairs pairs = exec.timed("expand", count, [&] {
+        return census.without_equal_labels(groups.ranges->expand(first, count));
+      });
       return predicate_ ? passing(census.rows, pairs, exec) : pairs;
     };
     const std::uint64_t shares = kernels::tiles_for(census.space.pairs(), groups.share);
@@ -176,7 +185,8 @@ class CrossGroup final : public Operator, PartitionedOperator {
                                  return one_group_a_pair(expand(i));
                                }});
     if (counts_only_)
-      return parallel_tasks(shares, [=](std::uint64_t i) { return Step{counted_rows(expand(i).size())}; });
+      return parallel_tasks(shares,
+                            [=](std::uint64_t i) { return Step{counted_rows(expand(i).size())}; });
     const Assembler& assembler =
         groups.assembler.emplace(*layout_, false, census.rows, false, exec);
     return parallel_tasks(
@@ -187,8 +197,8 @@ class CrossGroup final : public Operator, PartitionedOperator {
 
   Pairs passing(const Columns& rows, const Pairs& pairs, ExecutionContext& exec) const {
     const auto timer = exec.time("filter", pairs.size());
-    const std::vector<bool> passes =
-        predicate_->test(pair_values(predicate_->columns, rows, pairs.probe, rows, pairs.build), pairs.size());
+    const std::vector<bool> passes = predicate_->test(
+        pair_values(predicate_->columns, rows, pairs.probe, rows, pairs.build), pairs.size());
     std::size_t kept = 0;
     for (std::size_t i = 0; i < pairs.size(); kept += passes[i++]) {
       pairs.probe[kept] = pairs.probe[i];
@@ -201,7 +211,8 @@ class CrossGroup final : public Operator, PartitionedOperator {
   ColumnList read(bool keys_only) const {
     ColumnList columns = label_ == no_column ? ColumnList{} : ColumnList{label_};
     if (keys_only) return side().with_keys(columns);
-    for (const Origin origin : predicate_ ? predicate_->columns : std::vector<Origin>{}) columns.push_back(origin.column);
+    for (const Origin origin : predicate_ ? predicate_->columns : std::vector<Origin>{})
+      columns.push_back(origin.column);
     for (const ColumnList& more :
          {sort_by_, layout_ ? layout_->sources(&ResultColumn::left) : callbacks_->used(TENON_LEFT),
           layout_ ? layout_->sources(&ResultColumn::right) : callbacks_->used(TENON_RIGHT)}) {
@@ -245,7 +256,9 @@ std::string CrossGroup::explain(ExecutionContext& exec) {
   for (const int key : side().keys) plan << "  on       " << side().field(key).ToString() << '\n';
   plan << "  group    " << side().describe(read(false)) << '\n';
   for (const std::string& name : options_.sort_by) plan << "  sort by  " << name << '\n';
-  if (predicate_) plan << "  where    a predicate, on the " << (exec.works_on_device_tables() && gives_device_rows() ? "GPU" : "CPU") << '\n';
+  if (predicate_)
+    plan << "  where    a predicate, on the "
+         << (exec.works_on_device_tables() && gives_device_rows() ? "GPU" : "CPU") << '\n';
   plan << "  pairs    " << census.pairs << ", in " << census.space.census().groups << " groups\n"
        << census.describe_heaviest(side()) << "  strategy " << name_of(census.space.hint())
        << (options_.hint == Hint::automatic ? ", chosen from the group sizes\n" : ", as hinted\n")

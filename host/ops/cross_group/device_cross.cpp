@@ -28,12 +28,14 @@ Pipelines pairs_of(DeviceGroups groups, const Layout* layout, ExecutionContext& 
     co_yield task_of(rows_of(groups.pairs));
     co_return;
   }
-  groups.filter->then = [&](const PairMaps& passed) { return rows_of(std::make_shared<ListedPairs>(passed)); };
+  groups.filter->then = [&](const PairMaps& passed) {
+    return rows_of(std::make_shared<ListedPairs>(passed));
+  };
   co_yield filter_pairs(*groups.filter, tables, exec);
 }
 
-std::optional<PairFilter> filter_for(const DeviceCross& cross, const Columns& rows, const DeviceRangesPtr& pairs,
-                                     const TableBackend& tables) {
+std::optional<PairFilter> filter_for(const DeviceCross& cross, const Columns& rows,
+                                     const DeviceRangesPtr& pairs, const TableBackend& tables) {
   if (cross.predicate) {
     PairFilter filter{pairs, *cross.predicate->on_device, {}, {}};
     for (const auto [side, column] : cross.predicate->columns)
@@ -66,8 +68,9 @@ std::optional<Pipelines> cross_on_device(const DeviceCross& cross, const CrossGr
         device_sort_keys(cross.layout ? rows.pick(cross.sort_by) : arrow::ArrayVector{}, *tables,
                          exec.workers()),
         options.pairs, options.hint);
-    return std::optional(
-        pairs_of({tables, std::move(reservation), rows, pairs, filter_for(cross, rows, pairs, *tables)}, cross.layout, exec));
+    return std::optional(pairs_of(
+        {tables, std::move(reservation), rows, pairs, filter_for(cross, rows, pairs, *tables)},
+        cross.layout, exec));
   });
 }
 

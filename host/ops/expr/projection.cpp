@@ -43,11 +43,11 @@ std::optional<ValueRange> range_of(const Expr& filter, const arrow::Schema& sche
 }
 
 Stage computing_on_host(const Projection& projection, ExecutionContext& exec) {
-    return [projection, &exec](const BatchPtr& batch) {
-      const auto timer = exec.time("compute", batch->num_rows());
-      return Step{projection.apply(batch)};
-    };
-  }
+  return [projection, &exec](const BatchPtr& batch) {
+    const auto timer = exec.time("compute", batch->num_rows());
+    return Step{projection.apply(batch)};
+  };
+}
 
 class ProjectOperator final : public Operator {
  public:
@@ -115,10 +115,11 @@ class ProjectOperator final : public Operator {
     const SchemaPtr narrow = schema_of_columns(*given, read);
     Exprs simple = projection_.filters;
     std::erase_if(simple, [&](const Expr& filter) { return !is_simple(filter); });
-    Pipelines rows = !simple.empty() ? filter_on_device(input_, *device_condition(simple, *given),
-                              columns_used(*given, simple), read, wanted_, exec)
-      : DeviceProjection::of(rest, narrow) ? scan_where_they_are(*input_, read, exec, wanted_)
-                  : scan_rows(*input_, read, exec, wanted_);
+    Pipelines rows =
+        !simple.empty() ? filter_on_device(input_, *device_condition(simple, *given),
+                                           columns_used(*given, simple), read, wanted_, exec)
+        : DeviceProjection::of(rest, narrow) ? scan_where_they_are(*input_, read, exec, wanted_)
+                                             : scan_rows(*input_, read, exec, wanted_);
     return projected(std::move(rows), rest, narrow, exec);
   }
 
@@ -176,7 +177,8 @@ ColumnList columns_used(const arrow::Schema& schema, const Exprs& exprs) {
   return used;
 }
 
-Pipelines projected(Pipelines rows, Projection projection, SchemaPtr given, ExecutionContext& exec) {
+Pipelines projected(Pipelines rows, Projection projection, SchemaPtr given,
+                    ExecutionContext& exec) {
   const bool on_tables = exec.works_on_device_tables();
   const auto plan = on_tables ? DeviceProjection::of(projection, given) : std::nullopt;
   if (on_tables && !plan) rows = through(std::move(rows), downloading(exec));
@@ -187,7 +189,8 @@ Pipelines projected(Pipelines rows, Projection projection, SchemaPtr given, Exec
     const auto timer = exec.time("compute", batch->num_rows());
     return plan->apply(*batch, *tables);
   };
-  const Stage stage = preferring_device(compute, computing_on_host(projection, exec), "computes", exec);
+  const Stage stage =
+      preferring_device(compute, computing_on_host(projection, exec), "computes", exec);
   co_yield through(std::move(rows), stage);
 }
 

@@ -38,8 +38,7 @@ std::vector<VertexValue> attach(Side& edges, int id, const Input& vertices, cons
   Context quiet = context;
   quiet.progress = nullptr;
   const Sides sides(Source::as_input(edges.source), vertices, options.on, {});
-  edges.source = result_source(pair_join(limits, {sides}, options, quiet),
-                    edges.source->name());
+  edges.source = result_source(pair_join(limits, {sides}, options, quiet), edges.source->name());
   return values;
 }
 

@@ -11,7 +11,8 @@ JoinColumns::JoinColumns(const PairJoinPlan& plan, const JoinOptions& options,
     require_call(kernels::has_right_columns(how),
                  option("indicator") + " is for a join that gives pairs: not semi, anti or " +
                      option("agg"));
-    columns.push_back({.field = arrow::field(options.indicator, arrow::utf8()), .is_indicator = true});
+    columns.push_back(
+        {.field = arrow::field(options.indicator, arrow::utf8()), .is_indicator = true});
   }
   if (offsets) {
     columns.push_back({.field = arrow::field("offset", offsets),
@@ -54,7 +55,8 @@ void JoinColumns::lay_out_aggregates(const PartnerAggregates& aggregates,
     return !used.contains(expr::column(column.field->name(), column.field->type()));
   });
   for (int place = 0; const expr::Measure& measure : aggregates.measures)
-    left.push_back({.field = arrow::field(measure.column->name, measure.column->type), .right = place++});
+    left.push_back(
+        {.field = arrow::field(measure.column->name, measure.column->type), .right = place++});
   layout = Layout(std::move(left));
 }
 

@@ -74,10 +74,12 @@ class AtOffsets final : public Operator {
     const std::unique_ptr<TableBackend> tables = table_backend(exec.limits(), *exec.gpu());
     const Columns offsets{{tables->upload()(offsets_)}, offsets_->length()};
     const DeviceAssembler assembler(*layout_, false, offsets, false, *tables, exec);
-    const std::int64_t most = std::min(exec.limits().gpu_window_rows, window_rows(64, *tables, exec));
+    const std::int64_t most =
+        std::min(exec.limits().gpu_window_rows, window_rows(64, *tables, exec));
     const Pairs pairs = pairs_of(most / offsets.rows + 1);
     const auto uploaded = [&](const Vector<Row>& rows) {
-      return RowMap{tables->upload()(std::make_shared<arrow::UInt32Array>(rows.size(), rows.buffer()))};
+      return RowMap{
+          tables->upload()(std::make_shared<arrow::UInt32Array>(rows.size(), rows.buffer()))};
     };
     const PairMaps maps{uploaded(pairs.probe), uploaded(pairs.build)};
     const Stage stage = sliced(most, [&](const BatchPtr& batch) {
@@ -109,8 +111,9 @@ std::pair<TypePtr, long double> duration_for(const std::vector<Distance>& offset
 }  // namespace
 
 ArrayPtr offsets_in(const std::vector<Distance>& offsets, kernels::TimeUnit unit) {
-  const auto [type, tick] = unit.nanoseconds != 0 ? duration_for(offsets)
-                                                  : std::pair<TypePtr, long double>(arrow::int64(), 1);
+  const auto [type, tick] = unit.nanoseconds != 0
+                                ? duration_for(offsets)
+                                : std::pair<TypePtr, long double>(arrow::int64(), 1);
   arrow::DoubleBuilder reals;
   arrow::Int64Builder ticks;
   for (const Distance& offset : offsets) {
@@ -124,7 +127,8 @@ ArrayPtr offsets_in(const std::vector<Distance>& offsets, kernels::TimeUnit unit
   return unit.floating ? unwrap(reals.Finish()) : unwrap(unwrap(ticks.Finish())->View(type));
 }
 
-Side at_offsets(Side side, const ColumnList& read, const ArrayPtr& offsets, ExecutionContext& exec) {
+Side at_offsets(Side side, const ColumnList& read, const ArrayPtr& offsets,
+                ExecutionContext& exec) {
   const auto rows = std::make_shared<Result>(std::make_unique<AtOffsets>(side, read, offsets),
                                              exec.for_input(), exec.limits());
   side.second_time = side.source->schema()->num_fields();

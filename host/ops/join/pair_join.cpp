@@ -33,8 +33,9 @@ Predicate both_of(const Predicate& first, const Predicate& second) {
 kernels::TimeUnit unit_for(const PairJoinPlan& plan) {
   if (!plan.time) return {};
   const kernels::TimeOptions& time = *plan.time;
-  const kernels::TimeUnit unit = plan.sides.time_unit((time.after && (time.after->has_unit || time.before->has_unit)) ||
-                                                      std::ranges::any_of(plan.offsets, &Distance::has_unit));
+  const kernels::TimeUnit unit =
+      plan.sides.time_unit((time.after && (time.after->has_unit || time.before->has_unit)) ||
+                           std::ranges::any_of(plan.offsets, &Distance::has_unit));
   time.match(unit, false);
   return unit;
 }
@@ -114,7 +115,8 @@ class PairJoin final : public Operator {
     if (exec.counts_unmatched()) wanted_ = {};
     for (const int side : {0, 1}) inputs()[side]->skip_outside(wanted_[side]);
     const auto require_unique = [&](const Side& side) {
-      require_unique_keys(side, {.as_text = options_.keys_as_text}, option("validate") + " failed", exec);
+      require_unique_keys(side, {.as_text = options_.keys_as_text}, option("validate") + " failed",
+                          exec);
     };
     const Validate validate = options_.validate;
     if (validate == Validate::one_to_one || validate == Validate::one_to_many)
@@ -127,7 +129,9 @@ class PairJoin final : public Operator {
 
  private:
   bool is_asof() const { return time_ && time_->is_asof(); }
-  std::string title() const { return join_title(measures_ ? "aggregating" : name_of(options_.how), time_); }
+  std::string title() const {
+    return join_title(measures_ ? "aggregating" : name_of(options_.how), time_);
+  }
 
   /// A range of a key also holds for the other side's, since only equal keys meet.
   void narrow(int side, const ValueRange& range, const TypePtr& type) {
@@ -157,7 +161,9 @@ class PairJoin final : public Operator {
     const bool is_left = side == TENON_LEFT;
     ColumnList read = predicate_ ? predicate_->columns_of(side) : ColumnList{};
     if (!count_only && (is_left || !measures_))
-      std::ranges::copy(columns_.layout.sources(is_left ? &ResultColumn::left : &ResultColumn::right), std::back_inserter(read));
+      std::ranges::copy(
+          columns_.layout.sources(is_left ? &ResultColumn::left : &ResultColumn::right),
+          std::back_inserter(read));
     for (const Origin origin : measures_ ? measures_->columns.origins : std::vector<Origin>{}) {
       if (origin.side == side) read.push_back(origin.column);
     }
@@ -197,17 +203,20 @@ std::string PairJoin::explain(ExecutionContext& exec) {
   plan << title() << '\n' << sides_.describe_keys(rules());
   const auto times = [](const Side& side) {
     std::string text;
-    for (const int time : side.times()) text.append(text.empty() ? "" : " to ").append(side.field(time).ToString());
+    for (const int time : side.times())
+      text.append(text.empty() ? "" : " to ").append(side.field(time).ToString());
     return text;
   };
   if (time_) {
-    plan << (time_->pick == kernels::Pick::overlap ? "  spans    " : "  time     ") << times(given_.left) << " = "
-         << times(given_.right) << "; " << spelt(*time_) << '\n';
+    plan << (time_->pick == kernels::Pick::overlap ? "  spans    " : "  time     ")
+         << times(given_.left) << " = " << times(given_.right) << "; " << spelt(*time_) << '\n';
   }
   const bool on_tables = join_->tries_device_tables();
   if (predicate_) plan << "  where    a predicate, on the " << (on_tables ? "GPU" : "CPU") << '\n';
   if (measures_) {
-    plan << "  measure  " << (measures_->go_by_ranges(job(false).condition) ? "ranges, from summaries" : "every pair")
+    plan << "  measure  "
+         << (measures_->go_by_ranges(job(false).condition) ? "ranges, from summaries"
+                                                           : "every pair")
          << ", on the " << (on_tables ? "GPU" : "CPU") << '\n';
   }
   plan << "  index    " << roles.build.side.describe(roles.build.read) << '\n'
@@ -219,8 +228,13 @@ std::string PairJoin::explain(ExecutionContext& exec) {
     plan << "  validate " << name_of(options_.validate) << '\n';
   }
   if (!on_tables) plan << placement.describe_memory(roles.build.extent());
-  if (on_tables && !measures_) plan << DeviceAssembler::describe(columns_.layout, roles.build_left, sides_);
-  plan << "  device   " << backend.name() << " (" << backend.method(measures_ && !time_ && measures_->go_by_ranges(job(false).condition) ? kernels::TimeOptions::band(0, 0) : time_) << ")\n"
+  if (on_tables && !measures_)
+    plan << DeviceAssembler::describe(columns_.layout, roles.build_left, sides_);
+  plan << "  device   " << backend.name() << " ("
+       << backend.method(measures_ && !time_ && measures_->go_by_ranges(job(false).condition)
+                             ? kernels::TimeOptions::band(0, 0)
+                             : time_)
+       << ")\n"
        << "  threads  " << exec.workers().count() << '\n'
        << "  order    " << (options_.keep_order ? "the left input's" : "unspecified") << '\n';
   return std::move(plan).str();

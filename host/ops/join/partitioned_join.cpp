@@ -16,6 +16,22 @@ bool may_build_left(const JoinJob& job) {
          (!time || time->reversible(job.condition.unit));
 }
 
+/// What a build row takes beyond `peak_bytes`: a span's second order, or its measures' summaries.
+std::int64_t more_bytes_per_row(const JoinJob& job) {
+  std::int64_t bytes = job.condition.is_overlap() ? 48 : 0;
+  if (!job.measures || !job.measures->go_by_ranges(job.condition)) return bytes;
+  for (const expr::Measure& measure : job.measures->measures)
+    bytes += Summary::bytes_per_row(measure);
+  return bytes;
+}
+
+/// Likewise as an extent, whose `peak_bytes` counts its bytes twice.
+Extent held_by(const JoinJob& job, const SideRead& build) {
+  Extent extent = build.extent();
+  extent.bytes += extent.rows * more_bytes_per_row(job) / 2;
+  return extent;
+}
+
 arrow::FieldVector fields_read(const BuildProbe& sides) {
   arrow::FieldVector both = sides.build.side.fields(sides.build.read);
   std::ranges::copy(sides.probe.side.fields(sides.probe.read), std::back_inserter(both));
@@ -29,7 +45,8 @@ Layout with_places(const JoinJob& job, const Side& left, const Side& right) {
   columns.push_back({.field = number, .left = left.source->schema()->num_fields()});
   if (job.how == How::right || job.how == How::full)
     columns.push_back({.field = number, .right = right.source->schema()->num_fields()});
-  if (job.condition.time && !job.condition.is_asof() && !job.measures && kernels::has_right_columns(job.how))
+  if (job.condition.time && !job.condition.is_asof() && !job.measures &&
+      kernels::has_right_columns(job.how))
     columns.push_back(
         {.field = arrow::field("time", right.field(right.time).type()), .right = right.time});
   return Layout(std::move(columns));
@@ -53,7 +70,8 @@ Vector<Int128> ranks_of_places(const arrow::RecordBatch& places) {
   const Times times(time, unit_of({time->type()}));
   constexpr Int128 earliest = -(Int128{1} << 64);  // a span with no start
   for (std::int64_t row = 0; row < left.length(); ++row)
-    ranks[row] = (ranks[row] << 66) + (left.IsValid(row) && times.valid(row) ? times[row] : earliest);
+    ranks[row] =
+        (ranks[row] << 66) + (left.IsValid(row) && times.valid(row) ? times[row] : earliest);
   return ranks;
 }
 
@@ -130,14 +148,17 @@ Pipelines PartitionedJoin::pipelines() {
 
 void PartitionedJoin::report() const {
   const auto& [left, right] = counts_.sides;
-  for (const auto& [side, counts] : {std::tie(whole_.left().side, left), {whole_.right().side, right}}) {
+  for (const auto& [side, counts] :
+       {std::tie(whole_.left().side, left), {whole_.right().side, right}}) {
     if (counts.reversed == 0) continue;
     exec_.profile().note(side.label() + " has " + std::to_string(counts.reversed) +
-                         (counts.reversed == 1 ? " span that ends before it starts, and so matches nothing"
-                                               : " spans that end before they start, and so match nothing"));
+                         (counts.reversed == 1
+                              ? " span that ends before it starts, and so matches nothing"
+                              : " spans that end before they start, and so match nothing"));
   }
   if (!counts_all_) return;
-  if (exec_.counts_unmatched() && !job_.measures) exec_.profile().set_unmatched({left.unmatched, right.unmatched});
+  if (exec_.counts_unmatched() && !job_.measures)
+    exec_.profile().set_unmatched({left.unmatched, right.unmatched});
   if (left.rows > 0 && right.rows > 0 && !counts_.has_match) exec_.report_no_match();
 }
 
@@ -150,14 +171,17 @@ bool PartitionedJoin::tries_device_tables() const {
 std::unique_ptr<BuiltJoin> PartitionedJoin::attempt_on_tables() {
   placement_.started_backend();
   tables_ = table_backend(exec_.limits(), *exec_.gpu());
-  return attempt_on_device(whole_.build.extent().rows, exec_, [&](MemoryReservation reservation) -> std::unique_ptr<BuiltJoin> {
-    if (job_.measures) {
-      return aggregate_join_on_device(job_.condition, *job_.measures, whole_.build, plan_for(whole_, false),
-                                      std::move(reservation), *tables_, exec_);
-    }
-    return std::make_unique<DeviceJoin>(job_.condition, whole_.build, plan_for(whole_, false),
-                                        std::move(reservation), *tables_, exec_);
-  });
+  return attempt_on_device(
+      whole_.build.extent().rows, exec_,
+      [&](MemoryReservation reservation) -> std::unique_ptr<BuiltJoin> {
+        if (job_.measures) {
+          return aggregate_join_on_device(job_.condition, *job_.measures, whole_.build,
+                                          plan_for(whole_, false), std::move(reservation), *tables_,
+                                          exec_);
+        }
+        return std::make_unique<DeviceJoin>(job_.condition, whole_.build, plan_for(whole_, false),
+                                            std::move(reservation), *tables_, exec_);
+      });
 }
 
 BuildProbe PartitionedJoin::sides_of(const Partition& partition) const {
@@ -168,7 +192,7 @@ BuildProbe PartitionedJoin::sides_of(const Partition& partition) const {
 }
 
 Extent PartitionedJoin::held_extent(const Partition& partition, ExecutionContext& /*exec*/) {
-  return sides_of(partition).build.extent();
+  return held_by(job_, sides_of(partition).build);
 }
 
 std::int64_t PartitionedJoin::partitions_for(Extent held, ExecutionContext& /*exec*/) {
@@ -205,11 +229,13 @@ void PartitionedJoin::count_reversed(const BuildProbe& sides) {
     const ColumnList read = side.with_keys();
     std::atomic<std::uint64_t> reversed = 0;
     const Stage count = [&](const BatchPtr& batch) {
-      join_spans(Timeline({}, 1, 0, 0), {}, times_of(side, side.flatten({batch}, read, exec_.limits()), job_.condition.unit),
+      join_spans(Timeline({}, 1, 0, 0), {},
+                 times_of(side, side.flatten({batch}, read, exec_.limits()), job_.condition.unit),
                  job_.condition.time->spans[i], {}, reversed);
       return Step{};
     };
-    Scheduler(through(scan_rows(*side.source, read, exec_), count), exec_.workers(), false).drain({1, 1}, nullptr);
+    Scheduler(through(scan_rows(*side.source, read, exec_), count), exec_.workers(), false)
+        .drain({1, 1}, nullptr);
     counts_.sides[i].reversed += reversed;
   }
 }
@@ -217,12 +243,16 @@ void PartitionedJoin::count_reversed(const BuildProbe& sides) {
 /// A row's partners may be in any block, and their order matters.
 Pipelines PartitionedJoin::aggregate_paged(BuildProbe sides) {
   if (sides.build.extent().rows > std::numeric_limits<std::int32_t>::max())
-    throw Error(ErrorKind::limit, "one key has 2^31 right rows or more, which " + option("agg") + " does not take");
+    throw Error(ErrorKind::limit,
+                "one key has 2^31 right rows or more, which " + option("agg") + " does not take");
   const ExecutionContext::Paging paging(exec_);
   const std::unique_ptr<Backend> cpu = cpu_backend(exec_.limits());
-  if (exec_.device() == Device::gpu) exec_.profile().note("one key has too many rows for the GPU, so the CPU aggregates them");
-  co_yield probe_and_count(std::make_unique<AggregateJoin>(job_.condition, *job_.measures, sides.build,
-                               plan_for(sides, true), MemoryReservation(), *cpu, exec_), sides.probe);
+  if (exec_.device() == Device::gpu)
+    exec_.profile().note("one key has too many rows for the GPU, so the CPU aggregates them");
+  co_yield probe_and_count(
+      std::make_unique<AggregateJoin>(job_.condition, *job_.measures, sides.build,
+                                      plan_for(sides, true), MemoryReservation(), *cpu, exec_),
+      sides.probe);
 }
 
 /// A part of the result goes straight on, or where order matters becomes a run of the merge.
@@ -242,23 +272,25 @@ ProbePlan PartitionedJoin::plan_for(const BuildProbe& sides, bool is_part) const
           is_part && numbered_layout_ ? &*numbered_layout_ : job_.layout};
 }
 
-std::unique_ptr<BuiltJoin> PartitionedJoin::attempt(const SideRead& build,
-                                                       const ProbePlan& plan) {
-  return placement_.attempt(build.extent(), [&](MemoryReservation reservation) -> std::unique_ptr<BuiltJoin> {
-    if (job_.measures) {
-      return std::make_unique<AggregateJoin>(job_.condition, *job_.measures, build, plan, std::move(reservation),
-                                          placement_.backend(), exec_);
-    }
-    return std::make_unique<InMemoryJoin>(job_.condition, build, plan, std::move(reservation),
-                                          placement_.backend(), exec_);
-  });
+std::unique_ptr<BuiltJoin> PartitionedJoin::attempt(const SideRead& build, const ProbePlan& plan) {
+  return placement_.attempt(
+      held_by(job_, build), [&](MemoryReservation reservation) -> std::unique_ptr<BuiltJoin> {
+        reservation.grow(build.extent().rows * more_bytes_per_row(job_));
+        if (job_.measures) {
+          return std::make_unique<AggregateJoin>(job_.condition, *job_.measures, build, plan,
+                                                 std::move(reservation), placement_.backend(),
+                                                 exec_);
+        }
+        return std::make_unique<InMemoryJoin>(job_.condition, build, plan, std::move(reservation),
+                                              placement_.backend(), exec_);
+      });
 }
 
 /// Indexes as many rows from `first` on as fit, and moves `first` past them.
 PartitionedJoin::Block PartitionedJoin::next_block(const SideRead& build, std::int64_t& first,
                                                    const ProbePlan& plan) {
   const Store& all = build.side.store();
-  const std::int64_t blocks = placement_.partitions_for(build.extent());
+  const std::int64_t blocks = placement_.partitions_for(held_by(job_, build));
   for (std::int64_t rows = (all.rows() + blocks - 1) / blocks;; rows /= 2) {
     Block block{build.with_rows(all.part(first, std::max(rows, Placement::least_partition_rows))),
                 nullptr};
@@ -329,8 +361,9 @@ Pipelines PartitionedJoin::asof_in_blocks(BuildProbe sides) {
   sides.build =
       filter_by_blocks(sides, true, {.emit = Emit::nothing, .last_pass = LastPass::matched});
   if (left == 1 && sides.build.extent().rows == entrants) {
-    throw Error(ErrorKind::limit, "one row's closest partners do not fit in memory" + advice("Lower ") +
-                                      option("k") + ", or raise " + option("memory_limit"));
+    throw Error(ErrorKind::limit, "one row's closest partners do not fit in memory" +
+                                      advice("Lower ") + option("k") + ", or raise " +
+                                      option("memory_limit"));
   }
   const std::int64_t share = sides.build.extent().rows * 2 <= entrants ? left : (left + 1) / 2;
   for (std::int64_t first = 0; first < left; first += share) {

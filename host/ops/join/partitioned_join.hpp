@@ -1,8 +1,8 @@
 // A join of any size, as in-memory joins that each fit the budget and the device.
 //
 // If the build side does not fit, both sides are partitioned. What stays too large is one key, and
-// goes in blocks of rows, or for aggregates in mapped files. Where order matters, rows carry their numbers, and the partitions'
-// results are merged by them.
+// goes in blocks of rows, or for aggregates in mapped files. Where order matters, rows carry their
+// numbers, and the partitions' results are merged by them.
 #pragma once
 
 #include "host/exec/plan/placement.hpp"

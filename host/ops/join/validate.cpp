@@ -9,7 +9,8 @@ namespace {
 /// The side is coded on its own terms: a repeated key counts even if the other side cannot hold it.
 class UniqueCheck final : PartitionedOperator {
  public:
-  UniqueCheck(const Side& side, KeyRules rules, Message failure) : side_(side), rules_(rules), failure_(std::move(failure)) {}
+  UniqueCheck(const Side& side, KeyRules rules, Message failure)
+      : side_(side), rules_(rules), failure_(std::move(failure)) {}
 
   void run(ExecutionContext& exec) {
     const KeyedInput keys{side_.source, Side{nullptr, "", side_.keys}.with_keys(), side_.keys,
@@ -40,9 +41,9 @@ class UniqueCheck final : PartitionedOperator {
   }
 
   Error repeated(const Columns& rows, std::int64_t row, std::int64_t number) const {
-    return {ErrorKind::bad_data, failure_ + ": " + side_.label() +
-                                     " repeats the key " + side_.describe_key(rows, row) +
-                                     " in row " + std::to_string(number + 1)};
+    return {ErrorKind::bad_data, failure_ + ": " + side_.label() + " repeats the key " +
+                                     side_.describe_key(rows, row) + " in row " +
+                                     std::to_string(number + 1)};
   }
 
   /// Both throw if a key repeats, and give false if the keys do not fit.
@@ -97,7 +98,8 @@ class UniqueCheck final : PartitionedOperator {
 
 }  // namespace
 
-void require_unique_keys(const Side& side, KeyRules rules, const Message& failure, ExecutionContext& exec) {
+void require_unique_keys(const Side& side, KeyRules rules, const Message& failure,
+                         ExecutionContext& exec) {
   side.hold(exec);
   exec.profile().expect_to_read(side.source->extent({}).rows);
   UniqueCheck(side, rules, failure).run(exec);

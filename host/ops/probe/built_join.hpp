@@ -75,10 +75,12 @@ class BuiltJoin {
   /// After `probe`.
   JoinCounts counts() const {
     const std::uint64_t probes = offered_rows_.value_or(probed_rows_);
-    JoinCounts::Side build{static_cast<std::uint64_t>(build_rows_), unmatched_builds_, reversed_[0]};
+    JoinCounts::Side build{static_cast<std::uint64_t>(build_rows_), unmatched_builds_,
+                           reversed_[0]};
     JoinCounts::Side probe{probes, unmatched_probes_ + probes - probed_rows_, reversed_[1]};
     const bool has_match = probed_rows_ > unmatched_probes_;
-    return plan_.build_left ? JoinCounts{{build, probe}, has_match} : JoinCounts{{probe, build}, has_match};
+    return plan_.build_left ? JoinCounts{{build, probe}, has_match}
+                            : JoinCounts{{probe, build}, has_match};
   }
 
  protected:

@@ -66,7 +66,8 @@ Pairs closest_passing(const Columns& probe, std::span<const std::uint64_t> point
     std::vector<Row> unfinished;
     for (std::uint64_t first = 0; first < candidates->pairs(); first += window) {
       workers.throw_if_stopped();
-      const Pairs offered = candidates->expand(first, std::min(window, candidates->pairs() - first));
+      const Pairs offered =
+          candidates->expand(first, std::min(window, candidates->pairs() - first));
       for (Row& row : offered.probe) row = searching[row];
       const std::vector<bool> passes = residual.test(probe, offered);
       for (std::size_t i = 0; i < offered.size(); ++i) {

@@ -15,35 +15,46 @@ bool gathers_mostly_probes(const ProbePlan& plan) {
   if (!plan.layout) return false;
   int lead = 0;
   for (const ResultColumn& column : plan.layout->for_probes(plan.build_left))
-    if (!column.is_label()) lead += (plan.build_left ? column.left : column.right) == no_column ? 1 : -1;
+    if (!column.is_label())
+      lead += (plan.build_left ? column.left : column.right) == no_column ? 1 : -1;
   return lead >= 2;
 }
 
 }  // namespace
 
-MatchColumns matched_on(const Side& side, const Columns& rows, KeyRules rules, const TableBackend& tables) {
-  return {device_keys(rows.pick(side.keys), rules, tables), device_keys(rows.pick(side.times()), {}, tables)};
+MatchColumns matched_on(const Side& side, const Columns& rows, KeyRules rules,
+                        const TableBackend& tables) {
+  return {device_keys(rows.pick(side.keys), rules, tables),
+          device_keys(rows.pick(side.times()), {}, tables)};
 }
 
-Pipelines scan_for_device(const SideRead& probe, std::int64_t swept_rows, std::vector<ValueRange> wanted,
-                          const TableBackend& tables, ExecutionContext& exec, const GroupStage& stage) {
+Pipelines scan_for_device(const SideRead& probe, std::int64_t swept_rows,
+                          std::vector<ValueRange> wanted, const TableBackend& tables,
+                          ExecutionContext& exec, const GroupStage& stage) {
   Source& source = *probe.side.source;
   if (source.gives_device_rows()) {
     // A probe takes some 64 bytes a row, and may have half the device.
-    return scan_in_place(source, {probe.read, window_rows(16, tables, exec), swept_rows, probe.side.reading(), std::move(wanted)},
+    return scan_in_place(source,
+                         {probe.read, window_rows(16, tables, exec), swept_rows,
+                          probe.side.reading(), std::move(wanted)},
                          tables, exec, stage);
   }
   const Limits& limits = exec.limits();
-  const std::int64_t rows = std::clamp<std::int64_t>(std::bit_ceil<std::uint64_t>(swept_rows),
+  const std::int64_t rows =
+      std::clamp<std::int64_t>(std::bit_ceil<std::uint64_t>(swept_rows),
                                limits.gpu_probe_rows_least, limits.gpu_probe_rows_most);
-  return scan_groups(source, {probe.read, {rows, limits.gpu_probe_bytes}, rows, probe.side.reading()}, exec,
-                     [stage](const Batches& group) { return Step{.next = {in_turn([=] { return stage(group); })}}; });
+  return scan_groups(source,
+                     {probe.read, {rows, limits.gpu_probe_bytes}, rows, probe.side.reading()}, exec,
+                     [stage](const Batches& group) {
+                       return Step{.next = {in_turn([=] { return stage(group); })}};
+                     });
 }
 
 Step in_halves(const Batches& group, const GroupStage& stage) {
   if (rows_in(group) <= Placement::least_device_rows) throw;
   Step halves;
-  for (const Batches& half : halves_of(group)) halves.next.push_back(in_turn([=] { return stage(half); }));
+  for (const Batches& half : halves_of(group))
+    halves.next.push_back(in_turn([=] { return stage(half); }));
   return halves;
 }
 
@@ -88,7 +99,8 @@ std::vector<ValueRange> DeviceJoin::ranges_for(const Side& other) const {
 Pipelines DeviceJoin::probe(SideRead other) {
   const auto stage = [&](const Batches& group) { return probe_group(other, group); };
   std::vector<ValueRange> wanted;
-  if (other.side.source->suits_gpu() && kernels::emitted(matching_.emit, 0) == 0 && !condition_.is_overlap()) {
+  if (other.side.source->suits_gpu() && kernels::emitted(matching_.emit, 0) == 0 &&
+      !condition_.is_overlap()) {
     offered_rows_ = other.extent().rows;
     wanted = ranges_for(other.side);
   }
@@ -109,7 +121,8 @@ Step DeviceJoin::probe_group(const SideRead& other, const Batches& group) {
     pairs = index_->probe(matched_on(other.side, rows, condition_.rules, tables_));
     if (condition_.predicate) marks = tables_.no_marks(size);
   } catch (const kernels::DeviceFull&) {
-    return in_halves(group, [this, &other](const Batches& half) { return probe_group(other, half); });
+    return in_halves(group,
+                     [this, &other](const Batches& half) { return probe_group(other, half); });
   }
   probed_rows_ += size;
   reversed_[1] += pairs->reversed;  // groups go in turn

@@ -11,12 +11,14 @@ namespace tenon::detail {
 
 using GroupStage = std::function<Step(const Batches&)>;
 
-MatchColumns matched_on(const Side& side, const Columns& rows, KeyRules rules, const TableBackend& tables);
+MatchColumns matched_on(const Side& side, const Columns& rows, KeyRules rules,
+                        const TableBackend& tables);
 /// Gives `stage` one group after another, each long enough for an index that sweeps so many rows.
-Pipelines scan_for_device(const SideRead& probe, std::int64_t swept_rows, std::vector<ValueRange> wanted,
-                          const TableBackend& tables, ExecutionContext& exec, const GroupStage& stage);
-/// Tries each half of a group. Call it while `DeviceFull` is being handled, which it throws again if
-/// the group is short already.
+Pipelines scan_for_device(const SideRead& probe, std::int64_t swept_rows,
+                          std::vector<ValueRange> wanted, const TableBackend& tables,
+                          ExecutionContext& exec, const GroupStage& stage);
+/// Tries each half of a group. Call it while `DeviceFull` is being handled, which it throws again
+/// if the group is short already.
 Step in_halves(const Batches& group, const GroupStage& stage);
 
 class DeviceJoin final : public BuiltJoin {

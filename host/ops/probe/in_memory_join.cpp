@@ -22,7 +22,8 @@ InMemoryJoin::InMemoryJoin(const JoinCondition& condition, const SideRead& build
     key_filters_.push_back(can_filter ? KeyFilter::of(*rows.arrays[key]) : nullptr);
   }
   if (searches_closest())
-    rows = without_failing(condition.predicate->alone[TENON_RIGHT].get(), build.side, rows, exec.workers());
+    rows = without_failing(condition.predicate->alone[TENON_RIGHT].get(), build.side, rows,
+                           exec.workers());
   index_.emplace(build.side, std::move(rows), condition.rules, condition.on_time(plan.build_left),
                  residual_ ? Residual::candidates : matching_, backend, exec);
   sizing_ = backend.batch_sizing(index_->index().swept_rows());
@@ -32,7 +33,8 @@ Pipelines InMemoryJoin::probe(SideRead other) {
   Scan scan{other.read, sizing_.probe_least, sizing_.probe_rows_most, other.side.reading()};
   if (const Extent extent = other.extent(); extent.whole) offered_rows_ = extent.rows;
   // Spans that end before they start are counted, so none is skipped.
-  if (kernels::emitted(matching_.emit, 0) == 0 && !condition_.is_overlap() && (offered_rows_ || !exec_.counts_unmatched()))
+  if (kernels::emitted(matching_.emit, 0) == 0 && !condition_.is_overlap() &&
+      (offered_rows_ || !exec_.counts_unmatched()))
     scan.wanted = index_->ranges_for(other.side, key_filters_);
   std::ranges::copy(other.wanted, std::back_inserter(scan.wanted));
   const auto stage = [&](const Batches& group) { return probe_group(other, group); };
@@ -76,7 +78,8 @@ Step InMemoryJoin::probe_group(const SideRead& other, const Batches& group) {
   return {.next = {fork_join(group.size(), fill, match)}};
 }
 
-Step InMemoryJoin::probe_rows(const Side& side, const Columns& rows, const Vector<std::uint64_t>& codes, StagedProbe* staged) {
+Step InMemoryJoin::probe_rows(const Side& side, const Columns& rows,
+                              const Vector<std::uint64_t>& codes, StagedProbe* staged) {
   std::shared_ptr<const Ranges> ranges;
   try {
     const auto timer = exec_.time("match", rows.rows);
@@ -87,7 +90,8 @@ Step InMemoryJoin::probe_rows(const Side& side, const Columns& rows, const Vecto
     return {.next = {parallel_tasks(2, [this, side, rows, all](std::uint64_t second) {
               const std::int64_t first = second ? rows.rows / 2 : 0;
               const std::int64_t count = second ? rows.rows - first : rows.rows / 2;
-              return probe_rows(side, rows.slice(first, count), codes_of_rows(all, rows.rows, first, count));
+              return probe_rows(side, rows.slice(first, count),
+                                codes_of_rows(all, rows.rows, first, count));
             })}};
   }
   probed_rows_ += rows.rows;
@@ -99,7 +103,8 @@ Step InMemoryJoin::probe_rows(const Side& side, const Columns& rows, const Vecto
 }
 
 InMemoryJoin::ProbePtr InMemoryJoin::prepared(const Columns& rows) const {
-  return assembler_ ? assembler_->prepare(rows) : std::make_shared<Assembler::Probe>(Assembler::Probe{rows});
+  return assembler_ ? assembler_->prepare(rows)
+                    : std::make_shared<Assembler::Probe>(Assembler::Probe{rows});
 }
 
 Step InMemoryJoin::search_closest(const Side& side, const Columns& all) {

@@ -20,7 +20,8 @@ class InMemoryJoin final : public BuiltJoin {
 
   Step probe_group(const SideRead& other, const Batches& group);
   /// Unless `staged` is null, it has the rows' codes.
-  Step probe_rows(const Side& side, const Columns& rows, const Vector<std::uint64_t>& codes, StagedProbe* staged = nullptr);
+  Step probe_rows(const Side& side, const Columns& rows, const Vector<std::uint64_t>& codes,
+                  StagedProbe* staged = nullptr);
   ProbePtr prepared(const Columns& rows) const;
   bool searches_closest() const { return condition_.predicate && condition_.is_asof(); }
   Step search_closest(const Side& side, const Columns& all);

@@ -4,8 +4,9 @@ namespace tenon::detail {
 
 std::vector<bool> Residual::test(const Columns& probe, const Pairs& offered) const {
   const std::vector<Origin>& columns = predicate_.columns;
-  return predicate_.test(build_left_ ? pair_values(columns, build_, offered.build, probe, offered.probe)
-                                     : pair_values(columns, probe, offered.probe, build_, offered.build),
+  return predicate_.test(build_left_
+                             ? pair_values(columns, build_, offered.build, probe, offered.probe)
+                             : pair_values(columns, probe, offered.probe, build_, offered.build),
                          offered.size());
 }
 

@@ -7,22 +7,23 @@ namespace tenon::detail {
 
 AggregateJoin::AggregateJoin(const JoinCondition& condition, const PartnerMeasures& measures,
                              const SideRead& right, const ProbePlan& plan,
-                             MemoryReservation reservation, Backend& backend, ExecutionContext& exec)
+                             MemoryReservation reservation, Backend& backend,
+                             ExecutionContext& exec)
     : BuiltJoin(right, plan, std::move(reservation), exec),
       measures_(measures),
       by_ranges_(measures.go_by_ranges(condition)),
+      is_overlap_(condition.is_overlap()),
       right_(right.side.load(right.read, reservation_, exec)) {
-  for (const expr::Measure& measure : measures.measures)
-    reservation_.grow(by_ranges_ ? right_.rows * Summary::bytes_per_row(measure) : 0);
-  if (condition.predicate) residual_.emplace(*condition.predicate, Residual::candidates, false, right_);
+  if (condition.predicate)
+    residual_.emplace(*condition.predicate, Residual::candidates, false, right_);
   Columns matched_on = right_;
   for (int column = 0; ArrayPtr & array : right_.arrays) {
     if (std::ranges::count(measures.columns.origins, Origin{TENON_RIGHT, column++}) == 0)
       array = nullptr;
   }
   index_.emplace(right.side, std::move(matched_on), condition.rules,
-                 by_ranges_ ? as_band(condition) : condition.on_time(false), Residual::candidates,
-                 backend, exec);
+                 by_ranges_ ? as_band(condition) : condition.on_time(false),
+                 Matching{.in_order = true, .count_only = by_ranges_}, backend, exec);
   sizing_ = backend.batch_sizing(index_->index().swept_rows());
   if (by_ranges_) summarise();
 }
@@ -30,14 +31,15 @@ AggregateJoin::AggregateJoin(const JoinCondition& condition, const PartnerMeasur
 void AggregateJoin::summarise() {
   const auto timer = exec_.time("summarise", right_.rows);
   const Workers& workers = exec_.workers();
-  const Vector<Row> order = index_->index<BandIndex>().order();
+  const Vector<Row> order =
+      measures_.operands.assignments.empty() ? Vector<Row>() : index_->index<BandIndex>().order();
   const std::size_t step = exec_.limits().batch_rows;
   const std::size_t parts = kernels::tiles_for(order.size(), step);
   const arrow::Schema& schema = *measures_.operands.kept;
   std::vector<Flattener> columns;
   for (const auto& field : schema.fields())
     columns.emplace_back(field->type(), parts, order.size(), workers.allocator());
-  workers.for_each(columns.empty() ? 0 : parts, [&](std::size_t part) {
+  workers.for_each(parts, [&](std::size_t part) {
     const auto rows = order.subspan(part * step, std::min(step, order.size() - part * step));
     const PairColumns& used = measures_.columns;
     const BatchPtr operands = measures_.operands.apply(
@@ -49,7 +51,8 @@ void AggregateJoin::summarise() {
   right_ = {};
   arrow::ArrayVector sorted;
   sorted.reserve(columns.size());
-  for (Flattener& column : columns) sorted.push_back(std::move(column).finish(workers, exec_.limits()));
+  for (Flattener& column : columns)
+    sorted.push_back(std::move(column).finish(workers, exec_.limits()));
   for (const expr::Measure& measure : measures_.measures) {
     summaries_.push_back(Summary::of(
         measure, measure.operand ? sorted[schema.GetFieldIndex(measure.operand->name)] : nullptr,
@@ -70,15 +73,16 @@ Step AggregateJoin::probe_group(const SideRead& left, const Batches& group) {
   probed_rows_ += rows.rows;
   exec_.announce_result_rows(rows.rows);
   const auto ranges = !by_ranges_ ? Vector<Range>() : exec_.timed("match", rows.rows, [&] {
-    return index_->index<BandIndex>().ranges(codes);
+    return is_overlap_ ? index_->index<PartnerIndex>().probe_for(codes, 0)->lengths()
+                       : index_->index<BandIndex>().ranges(codes);
   });
   Step step;
   for (std::int64_t first = 0; const BatchPtr& batch : group) {
     const std::int64_t count = batch->num_rows();
     step.next.push_back({[=, this, &left] {
       if (by_ranges_) return by_ranges(left, batch, ranges.subspan(first, count));
-      return by_pairs(left,
-                      {batch, rows.slice(first, count), codes_of_rows(codes, rows.rows, first, count)});
+      return by_pairs(
+          left, {batch, rows.slice(first, count), codes_of_rows(codes, rows.rows, first, count)});
     }});
     first += count;
   }
@@ -129,7 +133,8 @@ arrow::ArrayVector AggregateJoin::accumulated(const Columns& left, const Ranges&
     const PairColumns& used = measures_.columns;
     const BatchPtr operands = measures_.operands.apply(used.batch_of(
         pair_values(used.origins, left, pairs.probe, right_, pairs.build), std::ssize(pairs)));
-    for (const auto& accumulator : accumulators) accumulator->add(*operands, pairs.probe, left.rows);
+    for (const auto& accumulator : accumulators)
+      accumulator->add(*operands, pairs.probe, left.rows);
   } while (first < ranges.pairs());
   unmatched_probes_ += residual_ ? cursor.unmatched : ranges.unmatched;
   arrow::ArrayVector measured;

@@ -36,6 +36,7 @@ class AggregateJoin final : public BuiltJoin {
 
   const PartnerMeasures& measures_;
   bool by_ranges_;
+  bool is_overlap_;
   Columns right_;
   std::optional<Residual> residual_;
   std::optional<JoinIndex> index_;

@@ -33,8 +33,9 @@ class DeviceAggregateJoin final : public BuiltJoin {
     arrow::ArrayVector used;
     for (const Origin origin : measures.columns.origins) used.push_back(rows.arrays[origin.column]);
     const SchemaPtr& schema = measures.columns.schema;
-    const BatchPtr operands = expr::DeviceProjection::of(measures.operands, schema)
-                                  ->apply(*arrow::RecordBatch::Make(schema, rows.rows, used), tables_);
+    const BatchPtr operands =
+        expr::DeviceProjection::of(measures.operands, schema)
+            ->apply(*arrow::RecordBatch::Make(schema, rows.rows, used), tables_);
     if (!operands) return false;
     std::vector<DeviceMeasure> all;
     for (const expr::Measure& one : measures.measures) {
@@ -44,6 +45,7 @@ class DeviceAggregateJoin final : public BuiltJoin {
     }
     summaries_ = tables_.summarise(matched_on(right.side, rows, condition_.rules, tables_),
                                    condition_.rules.nulls_equal, as_band(condition_), all);
+    if (summaries_) reversed_[0] = summaries_->reversed;
     return summaries_ != nullptr;
   }
 
@@ -62,16 +64,19 @@ class DeviceAggregateJoin final : public BuiltJoin {
       for (const BatchPtr& batch : group) {
         std::vector<int> places;
         for (const int column : compared)
-          places.push_back(static_cast<int>(std::ranges::find(left.read, column) - left.read.begin()));
+          places.push_back(
+              static_cast<int>(std::ranges::find(left.read, column) - left.read.begin()));
         narrow.push_back(unwrap(batch->SelectColumns(places)));
       }
       const Columns rows = flatten_on_device(left.side, narrow, compared, tables_);
       measured = summaries_->over(matched_on(left.side, rows, condition_.rules, tables_));
     } catch (const kernels::DeviceFull&) {
-      return in_halves(group, [this, &left](const Batches& half) { return probe_group(left, half); });
+      return in_halves(group,
+                       [this, &left](const Batches& half) { return probe_group(left, half); });
     }
     probed_rows_ += rows_in(group);
     unmatched_probes_ += measured.unmatched;
+    reversed_[1] += measured.reversed;  // groups go in turn
     exec_.announce_result_rows(rows_in(group));
     Batches uploaded = group;
     std::ranges::transform(group, uploaded.begin(), tables_.upload());

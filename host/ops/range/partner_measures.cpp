@@ -32,7 +32,7 @@ PartnerMeasures::PartnerMeasures(std::vector<expr::Measure> given,
 }
 
 bool PartnerMeasures::go_by_ranges(const JoinCondition& condition) const {
-  return !condition.predicate && !(condition.time && condition.time->pick != kernels::Pick::all) &&
+  return !condition.predicate && (!condition.is_overlap() || operands.assignments.empty()) &&
          columns.are_all_of(TENON_RIGHT) &&
          std::ranges::none_of(measures, &expr::Measure::is_holistic);
 }
@@ -44,10 +44,10 @@ Step with_measures(const Batches& group, const ColumnList& read, const arrow::Ar
   for (std::int64_t first = 0; const BatchPtr& batch : group) {
     arrow::ArrayVector arrays;
     for (const ResultColumn& column : layout.columns()) {
-      arrays.push_back(
-          column.left == no_column
-              ? measured[column.right]->Slice(first, batch->num_rows())
-              : batch->column(static_cast<int>(std::ranges::find(read, column.left) - read.begin())));
+      arrays.push_back(column.left == no_column
+                           ? measured[column.right]->Slice(first, batch->num_rows())
+                           : batch->column(static_cast<int>(std::ranges::find(read, column.left) -
+                                                            read.begin())));
     }
     results.push_back(arrow::RecordBatch::Make(schema, batch->num_rows(), std::move(arrays)));
     first += batch->num_rows();

@@ -13,7 +13,7 @@ class PartnerMeasures {
   PartnerMeasures(std::vector<expr::Measure> given, const std::vector<ResultColumn>& inner);
 
   /// Whether a row's measures follow from its range of the sorted right side, so that no pair need
-  /// be made.
+  /// be made. Of an overlap, only the count does.
   bool go_by_ranges(const JoinCondition& condition) const;
 
   /// Their operands are columns that `operands` makes.

@@ -32,10 +32,11 @@ class Folded {
       : values_(column.length(), workers.allocator()),
         summary_(values_.data(), values_.size()),
         table_(summary_.table_size(), workers.allocator()) {
-    workers.for_ranges(values_.size(), [&, has_nulls = column.null_count() > 0](Row begin, Row end) {
-      for (Row row = begin; row < end; ++row)
-        values_[row] = has_nulls && column.IsNull(row) ? Fold::none() : leaf(row);
-    });
+    workers.for_ranges(
+        values_.size(), [&, has_nulls = column.null_count() > 0](Row begin, Row end) {
+          for (Row row = begin; row < end; ++row)
+            values_[row] = has_nulls && column.IsNull(row) ? Fold::none() : leaf(row);
+        });
     summary_.table = table_.data();
     const Vector<Value> prefixes(summary_.blocks, workers.allocator());
     const Vector<Value> suffixes(summary_.blocks, workers.allocator());
@@ -85,7 +86,8 @@ ArrayPtr array_of(const TypePtr& type, const Vector<Value>& values, const Buffer
 class Counts final : public Summary {
  public:
   Counts(const ArrayPtr& values, const Workers& workers) {
-    if (values && values->null_count() > 0) known_.emplace(*values, [](Row) { return 1U; }, workers);
+    if (values && values->null_count() > 0)
+      known_.emplace(*values, [](Row) { return 1U; }, workers);
   }
 
   ArrayPtr over(std::span<const Range> ranges) const override {
@@ -158,7 +160,8 @@ int precision_of(const TypePtr& decimal) {
 Folding sum_of(const ArrayPtr& values, const TypePtr& type, const Workers& workers) {
   constexpr int most_digits = 28;  // so 2^31 of them have a sum of 38 digits
   const auto as = [&](const TypePtr& own) { return cast(values, own, workers.allocator()); };
-  if (type->id() == arrow::Type::DOUBLE) return folding<Sum<double>, double>(as(type), type, workers);
+  if (type->id() == arrow::Type::DOUBLE)
+    return folding<Sum<double>, double>(as(type), type, workers);
   if (values->type_id() == arrow::Type::INT64)
     return folding<Sum<Int128>, std::int64_t>(values, type, workers);
   if (type->id() == arrow::Type::DECIMAL128 && precision_of(values->type()) <= most_digits)
@@ -246,7 +249,8 @@ std::unique_ptr<Summary> Summary::of(const expr::Measure& measure, const ArrayPt
 
 // The table has up to 27 entries for 16 rows. Ranks, and the widest sums, take the most.
 std::int64_t Summary::bytes_per_row(const expr::Measure& measure) {
-  if (!measure.operand) return 0;
+  if (!measure.operand || measure.function == "first" || measure.function == "last") return 0;
+  if (measure.function == "count") return 12;
   const int width = measure.column->type->byte_width();
   return std::int64_t{3} * (4 + (width < 0 ? 24 : width == 16 ? 32 : std::max(width, 8)));
 }

@@ -36,8 +36,7 @@ TypePtr crossing_type(tenon_kind kind) {
 void BoundColumns::add(const ArrayPtr& values, const Binding& binding, Allocator allocator) {
   const tenon_kind kind = binding.kind;
   const ArrayPtr plain = plain_values(values, allocator);
-  const bool temporal =
-      is_time(plain->type()) && unit_of({plain->type()}).nanoseconds != 0;
+  const bool temporal = is_time(plain->type()) && unit_of({plain->type()}).nanoseconds != 0;
   // The cast fails on a value that would change, such as a uint64 above int64.
   const auto& data = *arrays_
                           .emplace_back(with_error_context(

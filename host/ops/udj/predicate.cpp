@@ -21,8 +21,8 @@ Predicate all_of(const expr::Exprs& conditions, const std::vector<ResultColumn>&
 PairColumns::PairColumns(const expr::Exprs& exprs, const std::vector<ResultColumn>& result)
     : schema(expr::schema_of(columns_of(exprs))) {
   for (const std::string& name : schema->field_names()) {
-    const ResultColumn& column = *std::ranges::find(
-        result, name, [](const ResultColumn& one) { return one.field->name(); });
+    const ResultColumn& column =
+        *std::ranges::find(result, name, [](const ResultColumn& one) { return one.field->name(); });
     // Of a key that both sides have, the right's lets an aggregate go by ranges.
     origins.push_back(column.right == no_column ? Origin{TENON_LEFT, column.left}
                                                 : Origin{TENON_RIGHT, column.right});
@@ -80,9 +80,8 @@ Predicate Predicate::of(const expr::Exprs& conditions, const std::vector<ResultC
   Predicate predicate = all_of(conditions, result);
   for (const tenon_side side : {TENON_LEFT, TENON_RIGHT}) {
     expr::Exprs own = conditions;
-    std::erase_if(own, [&](const expr::Expr& one) {
-      return !PairColumns({one}, result).are_all_of(side);
-    });
+    std::erase_if(
+        own, [&](const expr::Expr& one) { return !PairColumns({one}, result).are_all_of(side); });
     if (!own.empty()) predicate.alone[side] = std::make_shared<Predicate>(all_of(own, result));
   }
   return predicate;

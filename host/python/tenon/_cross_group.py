@@ -34,14 +34,18 @@ def cross_group(
     for the pairs that pass. A Python function takes many pairs at once, as two pyarrow tables of
     one length, and is otherwise as for `udj`.
     """
-    settings = settings_of(options, on=names_of(on), sort_by=names_of(sort_by), pairs=pairs, hint=hint, where=where)
+    settings = settings_of(
+        options, on=names_of(on), sort_by=names_of(sort_by), pairs=pairs, hint=hint, where=where
+    )
     if isinstance(function, Plugin):
         if function.attributes:
             raise WrongCallError("cross_group gives a plugin no attributes")
         settings |= plugin_settings(function, schema)
         return rows_of("cross_plugin", [table], settings, has_effects=True)
     if function is not None:
-        return rows_of_calls(function, lambda own: _pairs(inputs_of([table])[0], own), settings, schema)
+        return rows_of_calls(
+            function, lambda own: _pairs(inputs_of([table])[0], own), settings, schema
+        )
     if schema is not None:
         raise WrongCallError("schema is that of a function's rows. Give function")
     return rows_of("cross_group", [table], settings)

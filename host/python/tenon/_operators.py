@@ -39,7 +39,9 @@ def join(
 
     `agg` is a SQL select list. Each left row then comes once, with that over its partners.
     """
-    own = settings_of(options, on=pairs_of(on), how=how, keep_order=keep_order, validate=validate, agg=agg)
+    own = settings_of(
+        options, on=pairs_of(on), how=how, keep_order=keep_order, validate=validate, agg=agg
+    )
     return rows_of("join", [left, right], own)
 
 
@@ -145,7 +147,9 @@ def overlap(
     return rows_of("overlap", [left, right], own)
 
 
-def diff(old: Table, new: Table, on: ColumnPairs, *, suffix: str = "_right", **options: Unpack[Compared]) -> Rows:
+def diff(
+    old: Table, new: Table, on: ColumnPairs, *, suffix: str = "_right", **options: Unpack[Compared]
+) -> Rows:
     """The rows that were added, removed or changed, after the columns `_change` and `_columns`."""
     return rows_of("diff", [old, new], settings_of(options, on=pairs_of(on), suffix=suffix))
 

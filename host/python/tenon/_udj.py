@@ -51,7 +51,9 @@ def udj(
         settings |= plugin_settings(function, schema)
         settings["attributes"] = dict(function.attributes or {})
         return rows_of("plugin", [left, right], settings, has_effects=True)
-    return rows_of_calls(function, lambda own: _groups(inputs_of([left, right]), own), settings, schema)
+    return rows_of_calls(
+        function, lambda own: _groups(inputs_of([left, right]), own), settings, schema
+    )
 
 
 def plugin_settings(plugin: Plugin, schema: pa.Schema | None) -> dict[str, Any]:

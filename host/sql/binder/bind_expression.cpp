@@ -99,7 +99,8 @@ Expr Binder::parameter_for(const Expr& argument, Correlation& correlation) {
 }
 
 bool Binder::is_aggregate(const std::string& name) const {
-  return is_among(aggregate_names(), name) || (pairs_have_order_ && (name == "first" || name == "last"));
+  return is_among(aggregate_names(), name) ||
+         (pairs_have_order_ && (name == "first" || name == "last"));
 }
 
 Expr Binder::bind_call(const Syntax& syntax, const Names& names) {

@@ -57,11 +57,13 @@ PairAggregates Binder::bind_pair_aggregates(const Syntax& items, const arrow::Sc
   Grouping grouping(pairs, namer_);
   std::vector<Output> outputs;
   for (const Syntax& item : items.parts) {
-    if (item.parts[0].tag == Tag::star) refuse(item.text, "the left row's columns are there already");
+    if (item.parts[0].tag == Tag::star)
+      refuse(item.text, "the left row's columns are there already");
     const Expr value = bind_expression(item.parts[0], {scope, Setting{}, &grouping, &outputs});
     for (const Expr& used : columns_of({value})) {
       if (right.contains(used))
-        refuse(item.text, "the right column " + column_name(used->name) + " must be inside an aggregate");
+        refuse(item.text,
+               "the right column " + column_name(used->name) + " must be inside an aggregate");
     }
     const Syntax* const alias = item.find(Tag::alias);
     outputs.push_back({alias ? alias->parts[0].value : std::string(item.parts[0].text), value});
@@ -76,7 +78,8 @@ PairAggregates Binder::bind_pair_aggregates(const Syntax& items, const arrow::Sc
   }
   // These counts are never null, and a GPU has no coalesce.
   const auto as_count = [&](const Expr& part) {
-    return part->is_call("coalesce") && counts.contains(part->operands[0]) ? part->operands[0] : nullptr;
+    return part->is_call("coalesce") && counts.contains(part->operands[0]) ? part->operands[0]
+                                                                           : nullptr;
   };
   for (const auto& [name, value] : outputs)
     all.results.push_back({column(name, value->type), rewritten(value, as_count)});
@@ -89,7 +92,8 @@ Exprs pair_conditions(const std::string& text, const arrow::Schema& pair) {
   });
 }
 
-PairAggregates pair_aggregates(const std::string& text, const arrow::Schema& pair, int left_columns) {
+PairAggregates pair_aggregates(const std::string& text, const arrow::Schema& pair,
+                               int left_columns) {
   return bound("agg", text, Form::select_list, [&](Binder& binder, const Syntax& syntax) {
     return binder.bind_pair_aggregates(syntax, pair, left_columns);
   });

@@ -1,7 +1,7 @@
 // From a query's syntax to its plan, with every name resolved and every type checked.
 // bind_query.cpp has whole queries and set operations, bind_select.cpp one SELECT, bind_from.cpp
-// its tables, bind_join.cpp their joins, bind_subquery.cpp the subqueries in expressions, bind_pairs.cpp the SQL in a join's options, and
-// bind_expression.cpp the rest.
+// its tables, bind_join.cpp their joins, bind_subquery.cpp the subqueries in expressions,
+// bind_pairs.cpp the SQL in a join's options, and bind_expression.cpp the rest.
 #pragma once
 
 #include <deque>
@@ -38,7 +38,8 @@ class Binder {
 
   Query bind(const Syntax& query);
   Exprs bind_pair_conditions(const Syntax& condition, const arrow::Schema& pair);
-  PairAggregates bind_pair_aggregates(const Syntax& items, const arrow::Schema& pair, int left_columns);
+  PairAggregates bind_pair_aggregates(const Syntax& items, const arrow::Schema& pair,
+                                      int left_columns);
   bool has_replaced_views() const { return !views_.empty(); }
 
  private:

@@ -15,6 +15,7 @@ struct PairAggregates {
   /// Each item of the select list, over the measures and the pair's first columns.
   std::vector<expr::Assignment> results;
 };
-PairAggregates pair_aggregates(const std::string& text, const arrow::Schema& pair, int left_columns);
+PairAggregates pair_aggregates(const std::string& text, const arrow::Schema& pair,
+                               int left_columns);
 
 }  // namespace tenon::detail::sql

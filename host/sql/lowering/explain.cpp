@@ -72,22 +72,24 @@ struct Describe {
     }
     if (join.nulls_equal) text += "; nulls equal";
     if (join.timing)
-      text += "; time " + text_of(join.times_of(0), " to ") + " = " + text_of(join.times_of(1), " to ") + ", " +
-              spelt(*join.timing);
+      text += "; time " + text_of(join.times_of(0), " to ") + " = " +
+              text_of(join.times_of(1), " to ") + ", " + spelt(*join.timing);
     if (join.measures)
-      text += "; over ranges: " + listed(*join.measures, [](const Measure& one) { return one.column->name; });
+      text += "; over ranges: " +
+              listed(*join.measures, [](const Measure& one) { return one.column->name; });
     if (!join.conditions.empty()) text += "; residual " + text_of(join.conditions, " AND ");
     if (query.is_streaming)
       return text + "; " + describe_state(node, query.window) + "; device cpu (1 thread)";
     const std::int64_t left = estimated_rows(node.inputs[0]);
     const std::int64_t right = estimated_rows(node.inputs[1]);
     const bool may_index_left =
-        !join.measures && (!join.timing || join.timing->reversible(unit_of({join.times[0]->type, join.times[1]->type})));
+        !join.measures &&
+        (!join.timing ||
+         join.timing->reversible(unit_of({join.times[0]->type, join.times[1]->type})));
     const JobSize job =
         may_index_left && left < right ? JobSize{left, right} : JobSize{right, left};
     return text + (may_index_left ? "; indexes the smaller side" : "; indexes the right side") +
-           device(job,
-                  [&](const Backend& backend) { return backend.method(join.timing); });
+           device(job, [&](const Backend& backend) { return backend.method(join.timing); });
   }
 
   std::string operator()(const CrossPairs& cross) const {

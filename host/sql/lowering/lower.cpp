@@ -98,11 +98,14 @@ struct Lowering {
     for (const auto& [a, b] : join.keys) options.on.emplace_back(a->name, b->name);
     for (const Expr& one : wanted_of(node, *node.inputs[0].columns.begin()))
       options.select.emplace_back(one->name);
-    PairJoinPlan plan{{Source::as_input(input(0)), Source::as_input(input(1)), options.on, {}}, join.timing, join.conditions};
+    PairJoinPlan plan{{Source::as_input(input(0)), Source::as_input(input(1)), options.on, {}},
+                      join.timing,
+                      join.conditions};
     if (join.timing) plan.sides.find_times(names_in(join.times_of(0)), names_in(join.times_of(1)));
     if (join.measures) {
       plan.aggregates = {*join.measures, {}};
-      for (const Measure& one : *join.measures) plan.aggregates->results.push_back({one.column, one.column});
+      for (const Measure& one : *join.measures)
+        plan.aggregates->results.push_back({one.column, one.column});
     }
     return source_of(pair_join(limits, plan, options, context));
   }

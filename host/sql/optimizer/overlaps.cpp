@@ -8,7 +8,8 @@
 namespace tenon::detail::sql {
 namespace {
 
-/// It follows from the conditions that `lesser <= greater`, or if it `admits_nulls` that one is null.
+/// It follows from the conditions that `lesser <= greater`, or if it `admits_nulls` that one is
+/// null.
 struct Inequality {
   Expr lesser;
   Expr greater;
@@ -44,7 +45,9 @@ class Inequalities {
   void add_unless_null(const Exprs& arms) {
     const auto comparison = std::ranges::find_if(arms, is_inequality);
     const auto is_allowed = [&](const Expr& arm) {
-      const auto is_tested = [&](const Expr& one) { return same(bare(one), bare(arm->operands[0])); };
+      const auto is_tested = [&](const Expr& one) {
+        return same(bare(one), bare(arm->operands[0]));
+      };
       return arm == *comparison ||
              (arm->is_call("IS NULL") && std::ranges::any_of((*comparison)->operands, is_tested));
     };
@@ -68,8 +71,10 @@ class Inequalities {
   }
 
   void add_differences(const Expr& lesser, const Expr& greater) {
-    if (is_difference(lesser)) add_difference(lesser->operands[0], lesser->operands[1], greater, true);
-    if (is_difference(greater)) add_difference(greater->operands[0], greater->operands[1], lesser, false);
+    if (is_difference(lesser))
+      add_difference(lesser->operands[0], lesser->operands[1], greater, true);
+    if (is_difference(greater))
+      add_difference(greater->operands[0], greater->operands[1], lesser, false);
     if (!lesser->is_call("abs") || !is_difference(bare(lesser->operands[0]))) return;
     const Exprs terms = bare(lesser->operands[0])->operands;
     for (const int i : {0, 1}) add_difference(terms[i], terms[1 - i], greater, true);
@@ -118,8 +123,8 @@ std::optional<Overlap> find_overlap(const Node& join) {
       std::array<kernels::SpanKind, 2> kinds{};
       for (const int side : {0, 1}) {
         const bool is_point = same(overlap.starts[side], overlap.ends[side]);
-        const bool admits_nulls = is_point ? up.admits_nulls && down.admits_nulls
-                                           : up.admits_nulls || down.admits_nulls;
+        const bool admits_nulls =
+            is_point ? up.admits_nulls && down.admits_nulls : up.admits_nulls || down.admits_nulls;
         kinds[side] = admits_nulls ? kernels::SpanKind::open_hull : kernels::SpanKind::hull;
         if (is_point) overlap.ends[side] = nullptr;
       }

@@ -37,11 +37,13 @@ bool can_measure_for(const Node& band, int side, const Exprs& keys, const Exprs&
   };
   return (pads || join.how == How::inner) && std::ranges::all_of(keys, is_key) &&
          std::ranges::all_of(operands, is_operand) &&
-         (side == 0 || join.timing->reversible(unit_of({join.times[0]->type, join.times[1]->type})));
+         (side == 0 ||
+          join.timing->reversible(unit_of({join.times[0]->type, join.times[1]->type})));
 }
 
 /// `operands` are those of the aggregate's measures that have one, in terms of the right input.
-void measure_in_join(Node& band, Aggregate& aggregate, std::span<const Expr> operands, Namer& namer) {
+void measure_in_join(Node& band, Aggregate& aggregate, std::span<const Expr> operands,
+                     Namer& namer) {
   Join& join = *band.as<Join>();
   const bool pads = join.how == How::left;
   const Expr partners = column(namer("partners"), arrow::int64());
@@ -63,7 +65,8 @@ void measure_in_join(Node& band, Aggregate& aggregate, std::span<const Expr> ope
   if (!pads) band.filters = {has_partners};
   for (Measure& measure : aggregate.measures) {
     if (pads && measure.operand == partners)
-      measure.operand = as_column(band, first_that_holds({has_partners, partners, integer_literal(1)}), namer);
+      measure.operand =
+          as_column(band, first_that_holds({has_partners, partners, integer_literal(1)}), namer);
   }
 }
 
@@ -89,7 +92,8 @@ void aggregate_over_ranges(Node& node, Namer& namer) {
   measure_in_join(input, *aggregate, operands, namer);
   Compute computed;
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    if (!same(keys[i], aggregate->keys[i])) computed.assignments.push_back({aggregate->keys[i], keys[i]});
+    if (!same(keys[i], aggregate->keys[i]))
+      computed.assignments.push_back({aggregate->keys[i], keys[i]});
   }
   stack(input, std::move(computed), node.text, input.columns);
   input.columns.insert(aggregate->keys.begin(), aggregate->keys.end());

@@ -263,7 +263,8 @@ void refuse_if_left_out(std::string_view word) {
 }
 
 Syntax parse(std::string_view text, Form form) {
-  constexpr std::array parsers = {parse_as<grammar::Statements>, parse_as<grammar::LoneCondition>, parse_as<grammar::LoneItems>};
+  constexpr std::array parsers = {parse_as<grammar::Statements>, parse_as<grammar::LoneCondition>,
+                                  parse_as<grammar::LoneItems>};
   return on_large_stack([&] { return parsers.at(static_cast<std::size_t>(form))(text); });
 }
 

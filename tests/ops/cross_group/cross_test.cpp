@@ -1,7 +1,7 @@
 #include <numeric>
 
-#include "host/backend/common/backend.hpp"
 #include "host/api/joins.hpp"
+#include "host/backend/common/backend.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/tables.hpp"
 

@@ -116,6 +116,17 @@ TEST_P(Graphs, Clustering) {
               ElementsAre(row_of(triplets, closed / 3, closed / triplets)));
 }
 
+TEST_P(Graphs, ExcludedEdgesAreLeftOutBeforeTheBest) {
+  const Table kite = table({{"a", ints("[1, 2, 3, 3]")}, {"b", ints("[2, 3, 1, 4]")}});
+  const auto pairs = [&](std::optional<std::uint32_t> top_k) {
+    return numbers(
+        run(kite, SimilarityMeasure::jaccard,
+            graph::SimilarityOptions{.top_k = top_k, .select = {"a", "b"}, .exclude_edges = true}));
+  };
+  EXPECT_THAT(pairs({}), ElementsAre(row_of(1, 4), row_of(2, 4)));
+  EXPECT_THAT(pairs(1), ElementsAre(row_of(1, 4), row_of(2, 4), row_of(4, 1)));
+}
+
 TEST_P(Graphs, Jaccard) {
   const auto jaccard = [&](const graph::SimilarityOptions& options) {
     return numbers(run(edges, SimilarityMeasure::jaccard, options));

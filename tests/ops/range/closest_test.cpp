@@ -11,13 +11,15 @@ class OnClosest : public OnRanges {
   using Passes = std::function<bool(std::int64_t l, std::int64_t r)>;
 
   /// The right rows that left row `i` gets, closest first.
-  std::vector<std::int64_t> closest(std::size_t i, std::int64_t offset, const AsofOptions& options, const Passes& passes) const {
+  std::vector<std::int64_t> closest(std::size_t i, std::int64_t offset, const AsofOptions& options,
+                                    const Passes& passes) const {
     std::vector<std::tuple<Gap, bool, std::int64_t>> ranked;
     for (const auto& [given, j] : candidates(left, i, right)) {
       const Gap gap = given - offset;
       const bool is_ahead = gap > 0 || (gap == 0 && options.direction == Direction::forward);
       const Gap distance = is_ahead ? gap : -gap;
-      if (options.direction != (is_ahead ? Direction::backward : Direction::forward) && !(options.strict && gap == 0) &&
+      if (options.direction != (is_ahead ? Direction::backward : Direction::forward) &&
+          !(options.strict && gap == 0) &&
           !(options.tolerance && distance > options.tolerance->amount) && (!passes || passes(i, j)))
         ranked.emplace_back(distance, is_ahead, is_ahead ? j : -j);
     }
@@ -29,14 +31,16 @@ class OnClosest : public OnRanges {
     return rows;
   }
 
-  void expect(AsofOptions options, const Passes& passes = {}, const detail::Limits& limits = tiny_limits()) {
+  void expect(AsofOptions options, const Passes& passes = {},
+              const detail::Limits& limits = tiny_limits()) {
     options.time = "t";
     options.on = {"k"};
     Pairs pairs;
     Keys ranks;
     Keys offsets;
     for (std::size_t i = 0; i < left.size(); ++i) {
-      for (const Distance& given : options.offsets.empty() ? std::vector<Distance>{0} : options.offsets) {
+      for (const Distance& given :
+           options.offsets.empty() ? std::vector<Distance>{0} : options.offsets) {
         const auto offset = static_cast<std::int64_t>(given.amount);
         std::vector<std::int64_t> rows = closest(i, offset, options, passes);
         if (rows.empty() && options.how == How::left) rows = {none};
@@ -54,7 +58,9 @@ class OnClosest : public OnRanges {
   }
 
   Table table_of(const std::string& name, const TimedRows& rows) {
-    return chopped(numbered(name, {{"k", array_of(rows.keys)}, {"t", detail::cast(array_of(rows.times), type)}}), random);
+    return chopped(numbered(name, {{"k", array_of(rows.keys)},
+                                   {"t", detail::cast(array_of(rows.times), type)}}),
+                   random);
   }
 
   TimedRows left = draw_timed(random, 70, consecutive(0, 4), consecutive(-20, 40));
@@ -84,22 +90,26 @@ TEST_P(Closest, ThatPass) {
 
 TEST_P(Closest, AtOffsets) {
   expect({.offsets = {-5, 0, 30, 0}});
-  expect({.direction = Direction::nearest, .condition = "r > l", .k = 2, .offsets = {3, -100}}, std::less{});
+  expect({.direction = Direction::nearest, .condition = "r > l", .k = 2, .offsets = {3, -100}},
+         std::less{});
   type = arrow::float64();
   expect({.direction = Direction::forward, .tolerance = 1, .how = How::inner, .offsets = {2, -2}});
 }
 
 TEST_P(Closest, OffsetsFinerThanTheTimes) {
   const Table days = numbered("l", {{"t", array(arrow::date32(), "[1]")}});
-  const Table rows = result(days, numbered("r", {{"t", array(arrow::date32(), "[0, 1, 2]")}}),
-                            AsofOptions{.time = "t", .direction = Direction::forward, .offsets = {-1ms, 1ms, -24h}});
+  const Table rows = result(
+      days, numbered("r", {{"t", array(arrow::date32(), "[0, 1, 2]")}}),
+      AsofOptions{.time = "t", .direction = Direction::forward, .offsets = {-1ms, 1ms, -24h}});
   EXPECT_EQ(pairs_in(rows), (Pairs{{0, 1}, {0, 2}, {0, 0}}));
   EXPECT_EQ(rows->GetColumnByName("offset")->type()->ToString(), "duration[ms]");
 }
 
 TEST_P(Closest, InPartitionsAndBlocks) {
-  if (GetParam() == Device::gpu) left = draw_timed(random, 8, consecutive(0, 4), consecutive(-20, 40));
-  expect({.direction = Direction::nearest, .strict = true, .k = 3, .offsets = {0, 7}}, {}, spilling());
+  if (GetParam() == Device::gpu)
+    left = draw_timed(random, 8, consecutive(0, 4), consecutive(-20, 40));
+  expect({.direction = Direction::nearest, .strict = true, .k = 3, .offsets = {0, 7}}, {},
+         spilling());
   expect({.condition = "r > l", .k = 2}, std::less{}, spilling());
 }
 

@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "kernels/portable/spans.hpp"
+#include "kernels/portable/overlap.hpp"
 #include "tests/ops/range/ranges.hpp"
 
 namespace tenon::test {
@@ -23,16 +23,21 @@ Pairs overlap_pairs(const SpanRows& left, const SpanRows& right, bool closed, bo
     const auto [i, j] = pair;
     if (left_is_point && !left.starts[i]) return true;
     return std::max(start(left.starts[i]), start(right.starts[j])) >
-           std::min(left_is_point ? start(left.starts[i]) : last(left.ends[i]), last(right.ends[j]));
+           std::min(left_is_point ? start(left.starts[i]) : last(left.ends[i]),
+                    last(right.ends[j]));
   });
-  std::ranges::stable_sort(pairs, {}, [&](Pair pair) { return std::pair(pair.first, start(right.starts[pair.second])); });
+  std::ranges::stable_sort(pairs, {}, [&](Pair pair) {
+    return std::pair(pair.first, start(right.starts[pair.second]));
+  });
   return pairs;
 }
 
 class OnSpans : public OnRanges {
  protected:
-  SpanRows draw_spans(std::size_t rows, std::int64_t reach, const std::vector<std::int64_t>& lengths) {
-    SpanRows spans{draw(random, rows, consecutive(0, 3)), draw(random, rows, consecutive(-reach, 2 * reach), false),
+  SpanRows draw_spans(std::size_t rows, std::int64_t reach,
+                      const std::vector<std::int64_t>& lengths) {
+    SpanRows spans{draw(random, rows, consecutive(0, 3)),
+                   draw(random, rows, consecutive(-reach, 2 * reach), false),
                    draw(random, rows, lengths, false)};
     for (std::size_t i = 0; i < rows; ++i) {
       if (spans.ends[i]) *spans.ends[i] += spans.starts[i].value_or(0);
@@ -43,7 +48,10 @@ class OnSpans : public OnRanges {
 
   Table table_of(const std::string& name, const SpanRows& rows) {
     const auto times = [&](const Keys& keys) { return detail::cast(array_of(keys), type); };
-    return chopped(numbered(name, {{"k", array_of(rows.keys)}, {"lo", times(rows.starts)}, {"hi", times(rows.ends)}}), random);
+    return chopped(numbered(name, {{"k", array_of(rows.keys)},
+                                   {"lo", times(rows.starts)},
+                                   {"hi", times(rows.ends)}}),
+                   random);
   }
 
   void expect(const SpanRows& left, const SpanRows& right, OverlapOptions options,
@@ -51,14 +59,16 @@ class OnSpans : public OnRanges {
     if (options.left_span.empty()) options.left_span = {"lo", "hi"};
     options.right_span = {"lo", "hi"};
     options.on = {"k"};
-    const Pairs wanted = rows_for(options.how, overlap_pairs(left, right, options.closed, options.left_span.size() == 1),
-                                  left.keys.size(), right.keys.size());
+    const Pairs wanted = rows_for(
+        options.how, overlap_pairs(left, right, options.closed, options.left_span.size() == 1),
+        left.keys.size(), right.keys.size());
     const Table a = table_of("l", left);
     const Table b = table_of("r", right);
     const Pairs got = pairs_in(result(a, b, options, limits));
     ASSERT_EQ(options.keep_order ? got : sorted(got), options.keep_order ? wanted : sorted(wanted));
     if (GetParam() == Device::gpu && options.how != How::full) return;
-    ASSERT_EQ(detail::join_within(limits, placed(a), placed(b), options, context())->count(), wanted.size());
+    ASSERT_EQ(detail::join_within(limits, placed(a), placed(b), options, context())->count(),
+              wanted.size());
   }
 
   TypePtr type = arrow::int64();
@@ -96,10 +106,13 @@ TEST_P(Overlap, FewLongSpansAmongManyShort) {
 
 TEST_P(Overlap, AtTheEndsOfTheRange) {
   const auto extreme = [&](std::size_t rows) {
-    const std::vector<std::int64_t> times = {INT64_MIN, INT64_MIN + 1, -1, 0, INT64_MAX - 1, INT64_MAX};
-    return SpanRows{draw(random, rows, {1, 2}), draw(random, rows, times, false), draw(random, rows, times, false)};
+    const std::vector<std::int64_t> times = {INT64_MIN, INT64_MIN + 1, -1,
+                                             0,         INT64_MAX - 1, INT64_MAX};
+    return SpanRows{draw(random, rows, {1, 2}), draw(random, rows, times, false),
+                    draw(random, rows, times, false)};
   };
-  for (const bool closed : {false, true}) expect(extreme(40), extreme(40), {.closed = closed, .keep_order = true});
+  for (const bool closed : {false, true})
+    expect(extreme(40), extreme(40), {.closed = closed, .keep_order = true});
 }
 
 TEST_P(Overlap, NanMatchesNothing) {
@@ -108,7 +121,8 @@ TEST_P(Overlap, NanMatchesNothing) {
                            {"hi", array(arrow::float64(), "[5, NaN, -0.0, 1]")}});
   };
   const OverlapOptions options{{"lo", "hi"}, {"lo", "hi"}};
-  EXPECT_EQ(sorted(pairs_in(result(side("l"), side("r"), options))), (Pairs{{2, 2}, {2, 3}, {3, 2}, {3, 3}}));
+  EXPECT_EQ(sorted(pairs_in(result(side("l"), side("r"), options))),
+            (Pairs{{2, 2}, {2, 3}, {3, 2}, {3, 3}}));
 }
 
 TEST_P(Overlap, InPartitionsAndBlocks) {
@@ -117,17 +131,29 @@ TEST_P(Overlap, InPartitionsAndBlocks) {
     expect(usual(50), usual(70), {.how = how, .keep_order = how != How::right}, spilling());
 }
 
+TEST_P(Overlap, CountsEachRowsPartners) {
+  const SpanRows left = usual(450);
+  const SpanRows right = usual(90);
+  Keys counts(left.keys.size(), 0);
+  for (const Pair& pair : overlap_pairs(left, right, false, false)) ++*counts[pair.first];
+  const OverlapOptions options{
+      .left_span = {"lo", "hi"}, .right_span = {"lo", "hi"}, .on = {"k"}, .agg = "count(*) n"};
+  EXPECT_EQ(column(result(table_of("l", left), table_of("r", right), options), "n"), counts);
+}
+
 TEST_P(Overlap, CountsReversedSpansOnce) {
   const SpanRows left = usual(50);
   const SpanRows right = usual(70);
   const auto reversed = [](const SpanRows& rows) {
     int count = 0;
-    for (std::size_t i = 0; i < rows.keys.size(); ++i) count += rows.starts[i] && rows.ends[i] && rows.ends[i] < rows.starts[i];
+    for (std::size_t i = 0; i < rows.keys.size(); ++i)
+      count += rows.starts[i] && rows.ends[i] && rows.ends[i] < rows.starts[i];
     return testing::HasSubstr(" has " + std::to_string(count) + " spans that end before");
   };
   for (const detail::Limits& limits : {tiny_limits(), spilling()}) {
-    const auto rows = detail::join_within(limits, placed(table_of("l", left)), placed(table_of("r", right)),
-                                          OverlapOptions{{"lo", "hi"}, {"lo", "hi"}, {"k"}}, context());
+    const auto rows =
+        detail::join_within(limits, placed(table_of("l", left)), placed(table_of("r", right)),
+                            OverlapOptions{{"lo", "hi"}, {"lo", "hi"}, {"k"}}, context());
     rows->count();
     EXPECT_THAT(rows->stats().notes, testing::IsSupersetOf({reversed(left), reversed(right)}));
   }
@@ -135,14 +161,16 @@ TEST_P(Overlap, CountsReversedSpansOnce) {
 
 TEST(OverlapCall, NeedsASpan) {
   const Table rows = table({{"a", ints("[1]")}, {"s", strings(R"(["x"])")}});
-  EXPECT_THAT([&] { overlap(rows, rows, {{"a"}, {"a"}}); }, fails(ErrorKind::wrong_call, "a start and an end"));
-  EXPECT_THAT([&] { overlap(rows, rows, {{"a", "s"}, {"a"}}); }, fails(ErrorKind::wrong_call, "left time 's'"));
+  EXPECT_THAT([&] { overlap(rows, rows, {{"a"}, {"a"}}); },
+              fails(ErrorKind::wrong_call, "a start and an end"));
+  EXPECT_THAT([&] { overlap(rows, rows, {{"a", "s"}, {"a"}}); },
+              fails(ErrorKind::wrong_call, "left time 's'"));
 }
 
-TEST(WaveletTree, SelectsInEverySuffix) {
+TEST(WaveletTree, ListsAnyWindowOfAnySuffix) {
   using namespace kernels;
   std::mt19937_64 random(1);
-  for (const Row size : {1, 64, 65, 128, 129, 300, 512}) {
+  for (const Row size : {1, 32, 33, 64, 65, 300, 2048}) {
     std::vector<Row> places(size);
     std::iota(places.begin(), places.end(), 0);
     std::ranges::shuffle(places, random);
@@ -164,7 +192,13 @@ TEST(WaveletTree, SelectsInEverySuffix) {
     for (Row ended = 0; ended < size; ++ended) {
       std::vector<Row> open(places.begin() + ended, places.end());
       std::ranges::sort(open);
-      for (Row i = 0; i < open.size(); ++i) ASSERT_EQ(rule.select(ended, i), open[i]);
+      const Row begin = random() % open.size();
+      const Row end = begin + 1 + random() % (open.size() - begin);
+      std::vector<Row> listed = open;
+      std::fill(listed.begin() + begin, listed.begin() + end, no_row);
+      rule.list(OverlapRule::find(ended, size), begin, end,
+                [&](Row i, Row place) { listed.at(i) = place; });
+      ASSERT_EQ(listed, open);
     }
   }
 }

@@ -13,7 +13,8 @@ class OnRanges : public OnEachBackend {
   template <class Options>
   static Table result(const Table& left, const Table& right, const Options& options,
                       const detail::Limits& limits = tiny_limits()) {
-    Table rows = collected(detail::join_within(limits, placed(left), placed(right), options, context()));
+    Table rows =
+        collected(detail::join_within(limits, placed(left), placed(right), options, context()));
     EXPECT_EQ(rows->ValidateFull().ToString(), "OK");
     return rows;
   }

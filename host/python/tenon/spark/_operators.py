@@ -231,7 +231,14 @@ def overlap(
     return call.run(operator)
 
 
-def diff(old: DataFrame, new: DataFrame, on: ColumnPairs, *, suffix: str = "_right", **options: Unpack[Options]) -> DataFrame:
+def diff(
+    old: DataFrame,
+    new: DataFrame,
+    on: ColumnPairs,
+    *,
+    suffix: str = "_right",
+    **options: Unpack[Options],
+) -> DataFrame:
     """As `tenon.diff`, in no order. Each task sums up its own changes."""
     keys = pairs_of(on)
 
