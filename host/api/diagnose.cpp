@@ -67,8 +67,8 @@ class CountedKeys {
 
 class Diagnoser {
  public:
-  Diagnoser(const Input& left, const Input& right, JoinCall call, const Context& context)
-      : inputs_{left, right}, call_(std::move(call)), context_(context) {
+  Diagnoser(const Input& left, const Input& right, JoinCall call, Context context)
+      : inputs_{left, right}, call_(std::move(call)), context_(std::move(context)) {
     context_.on_no_match = nullptr;
     context_.progress = nullptr;
     JoinOptions& options = call_.options;

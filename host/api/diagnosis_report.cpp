@@ -17,7 +17,7 @@ std::string with_commas(long double number) {
   return text;
 }
 
-std::string counted(long double number, const std::string& noun) {
+std::string with_noun(long double number, const std::string& noun) {
   return with_commas(number) + ' ' + noun + (number == 1 ? "" : "s");
 }
 
@@ -96,7 +96,7 @@ std::string Diagnosis::text(const Message::Spelling& spelling) const {
     out << "The join is refused: " << refusal.text(spelling)
         << ".\nThis report compares the keys' text.\n\n";
   }
-  out << "The " << join << " gives " << counted(result_rows, "row") << ".\n";
+  out << "The " << join << " gives " << with_noun(result_rows, "row") << ".\n";
   describe_input(out, "left:  ", left);
   describe_input(out, "right: ", right);
   describe_counts(out, left, right);
@@ -111,12 +111,12 @@ std::string Diagnosis::text(const Message::Spelling& spelling) const {
     const bool are_all = side->misses.size() == side->unmatched_keys;
     out << (are_all ? "\nKeys" : "\nSome keys") << " only on the " << role << ":\n";
     for (const Key& key : side->misses)
-      out << "  " << key.text << " (" << counted(key.left_rows + key.right_rows, "row") << ")\n";
+      out << "  " << key.text << " (" << with_noun(key.left_rows + key.right_rows, "row") << ")\n";
   }
   if (left.unmatched_keys > 0) out << '\n';
   for (const Remedy& remedy : remedies) {
     out << "With " << remedy.option.text(spelling) << ", the keys of "
-        << counted(remedy.more_rows, "more left row") << " would match.\n";
+        << with_noun(remedy.more_rows, "more left row") << " would match.\n";
   }
   if (left.unmatched_keys > 0 && remedies.empty())
     out << "No more keys would match if letter case, outer spaces or types were ignored.\n";

@@ -80,7 +80,7 @@ kernels::TimeExtremes Times::extremes(const Workers& workers) const {
 
 Points join_points(const Timeline& line, std::span<const std::uint64_t> keys,
                    std::span<const Times> times, const Workers& workers) {
-  const auto points = [&](std::size_t rows, auto time_of) {
+  const auto points = [&](std::size_t rows, const auto& time_of) {
     return make_points(line, rows, workers, [=]<class Point>(std::size_t row, Point) {
       const std::uint64_t key = keys.empty() ? 0 : keys[row];
       const kernels::Time time = time_of(row);

@@ -9,7 +9,7 @@ namespace {
 
 constexpr const char* sorting = "sorting groups";
 
-constexpr const char* encoding = "encoding times";
+constexpr const char* making_points = "encoding times";
 
 struct KeyedTimes {
   const Row* keys;  ///< null where there are none
@@ -51,9 +51,9 @@ struct SpanOf : KeyedTimes {
 
 template <class Item, class Value>
 DeviceArray<std::uint64_t> words_of(Row rows, const Value& value, Queue queue) {
-  DeviceArray<std::uint64_t> words(rows * (sizeof(Item) / sizeof(std::uint64_t)), queue);
-  for_each(encoding, rows, StoreValue<Item, Value>{value, reinterpret_cast<Item*>(words.data())},
-           queue);
+  DeviceArray<std::uint64_t> words(rows * sizeof(Item) / 8, queue);
+  for_each(making_points, rows,
+           StoreValue<Item, Value>{value, reinterpret_cast<Item*>(words.data())}, queue);
   return words;
 }
 
@@ -92,7 +92,7 @@ template <class Point>
 DeviceArray<Point> PointEncoder::encode(std::span<const KeyColumn> keys, const TimeColumns& times,
                                         Queue queue) const {
   const DeviceArray<Row> codes = keys_.encode<Row>(keys, queue);
-  return tabulate<Point>(encoding, times.rows,
+  return tabulate<Point>(making_points, times.rows,
                          PointOf<Point>{{codes.data(), keys_.domain(), times, line_}}, queue);
 }
 

@@ -33,35 +33,55 @@ struct OverlapRule {
   TENON_HOST_DEVICE static Found find(Row ended, Row started) { return {ended, started - ended}; }
 
   /// Calls `give(i, place)` for the partners `begin .. end`, which are numbered in start order. It
-  /// goes down from the last, a leaf at a time. The tree leaps over a long stretch that has none.
+  /// goes down from the last, a leaf at a time. The tree leaps to the window, and over long gaps.
   template <class Give>
   TENON_HOST_DEVICE void list(Found found, Row begin, Row end, Give give) const {
-    constexpr Row most_misses = 6;
     const Row started = found.first + found.count;
-    Row leaf = (started - 1) & ~(leaf_size - 1);
-    Row at = found.count;  // the partners in this leaf and below it
-    for (Row misses = 0; at > begin; leaf -= leaf_size) {
-      const bool leaps = misses == most_misses || at > end + leaf_size;
-      const Row sought = lesser(at, end) - 1;
-      const WaveletTree::Leaf next =
-          leaps ? tree.select(found.first, sought) : WaveletTree::Leaf{leaf, 0};
-      leaf = next.first;
-      Row open =
-          open_in(leaf, found.first) & (~Row{0} >> (leaf_size - lesser(started - leaf, leaf_size)));
-      at = (leaps ? sought - next.skipped : at - count_ones(open));
-      misses = open == 0 ? misses + 1 : 0;
-      for (Row i = at; open != 0 && i < end; ++i, open &= open - 1) {
-        if (i >= begin) give(i, leaf + lowest_bit(open));
+    Row leaf = (started - 1) / leaf_size;
+    // The partners in that leaf and below it.
+    for (Row at = found.count; at > begin;) {
+      const bool leaps = leaf == no_row || at > end + leaf_size;
+      if (leaps) {
+        const Row sought = lesser(at, end) - 1;
+        const WaveletTree::Leaf next = tree.select(found.first, sought);
+        leaf = next.first / leaf_size;
+        at = sought - next.skipped;
       }
+      Row open = open_among(end_ranks, tree.size, leaf * leaf_size, started, found.first);
+      if (!leaps) at -= count_ones(open);
+      for (Row i = at; open != 0 && i < end; ++i, open &= open - 1) {
+        if (i >= begin) give(i, leaf * leaf_size + lowest_bit(open));
+      }
+      if (at > begin) leaf = leaf_below(leaf, found.first);
     }
   }
 
-  /// A bit for each span of a leaf, set unless it has ended.
-  TENON_HOST_DEVICE Row open_in(Row leaf, Row ended) const {
-    const Row* const ranks = end_ranks + leaf;
+  TENON_HOST_DEVICE Row leaves() const { return tiles_for(tree.size, leaf_size); }
+  /// For `latest_ends`.
+  TENON_HOST_DEVICE Row latest_end_in(Row leaf) const {
+    Row latest = 0;
+    for (Row place = leaf * leaf_size; place < lesser((leaf + 1) * leaf_size, tree.size); ++place)
+      latest = end_ranks[place] < latest ? latest : end_ranks[place];
+    return latest;
+  }
+
+  /// The nearest with a span that has not ended. There is one; `no_row` if it is far away.
+  TENON_HOST_DEVICE Row leaf_below(Row leaf, Row ended) const {
+    constexpr Row most_steps = 16;
+    for (Row step = 0, first = (leaf - 1) / leaf_size * leaf_size; step < most_steps;
+         ++step, first -= leaf_size) {
+      if (const Row open = open_among(latest_ends, leaves(), first, leaf, ended))
+        return first + highest_bit(open);
+    }
+    return no_row;
+  }
+
+  /// A bit for each of 32 ranks from `first`, set if it lies before `end` and has not ended.
+  TENON_HOST_DEVICE static Row open_among(const Row* all, Row size, Row first, Row end, Row ended) {
+    const Row* const ranks = all + first;
     Row open = 0;
-    if (tree.size - leaf < leaf_size) {
-      for (Row i = 0; i < tree.size - leaf; ++i) open |= Row{ranks[i] >= ended} << i;
+    if (size - first < leaf_size) {
+      for (Row i = 0; i < end - first; ++i) open |= Row{ranks[i] >= ended} << i;
       return open;
     }
 #if defined(__SSE2__) && !defined(__CUDACC__)
@@ -78,7 +98,7 @@ struct OverlapRule {
       for (Row j = 0; j < 4; ++j) open |= Row{four.ranks[j] >= ended} << (i + j);
     }
 #endif
-    return open;
+    return open & ~Row{0} >> (leaf_size - lesser(end - first, leaf_size));
   }
 
   static constexpr Row leaf_size = 1 << WaveletTree::leaf_bits;
@@ -87,8 +107,9 @@ struct OverlapRule {
     Row ranks[4];  // NOLINT(modernize-avoid-c-arrays): std::array is not for device code
   };
 
-  const Row* end_ranks;  ///< of the spans in start order
-  WaveletTree tree;      ///< over the places in start order, listed in end order
+  const Row* end_ranks;              ///< of the spans in start order
+  WaveletTree tree;                  ///< over the places in start order, listed in end order
+  const Row* latest_ends = nullptr;  ///< the greatest end rank in each leaf
 };
 
 }  // namespace tenon::kernels

@@ -8,6 +8,7 @@
 
 #include <cstddef>
 
+#include "kernels/portable/bits.hpp"
 #include "kernels/portable/timeline.hpp"
 
 namespace tenon::kernels {
@@ -89,15 +90,7 @@ struct RangeSummary {
   Value* table = nullptr;
 
  private:
-  TENON_HOST_DEVICE static int highest_bit(Row bits) {
-#ifdef __CUDA_ARCH__
-    return 31 - __clz(static_cast<int>(bits));
-#else
-    return 31 - std::countl_zero(bits);
-#endif
-  }
-
-  TENON_HOST_DEVICE Value* row(int level) const {
+  TENON_HOST_DEVICE Value* row(Row level) const {
     return table + static_cast<std::size_t>(blocks) * level;
   }
 

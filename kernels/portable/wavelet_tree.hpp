@@ -8,25 +8,10 @@
 
 #include <cstddef>
 
+#include "kernels/portable/bits.hpp"
 #include "kernels/portable/timeline.hpp"
 
 namespace tenon::kernels {
-
-TENON_HOST_DEVICE inline Row count_ones(Row bits) {
-#ifdef __CUDA_ARCH__
-  return __popc(bits);
-#else
-  return std::popcount(bits);
-#endif
-}
-
-TENON_HOST_DEVICE inline Row lowest_bit(Row bits) {
-#ifdef __CUDA_ARCH__
-  return __ffs(static_cast<int>(bits)) - 1;
-#else
-  return std::countr_zero(bits);
-#endif
-}
 
 struct alignas(8) RankedBits {
   static constexpr Row width = 32;

@@ -196,6 +196,11 @@ void fill_tree(const WaveletTree& tree, const Row* values, Queue queue) {
   }
 }
 
+struct LatestEnd {
+  OverlapRule rule;
+  __device__ Row operator()(Row leaf) const { return rule.latest_end_in(leaf); }
+};
+
 DeviceArray<Row> inverse_of(const DeviceArray<Row>& order, Queue queue) {
   DeviceArray<Row> places(order.size(), queue);
   for_each(indexing, order.size(), Invert{order.data(), places.data()}, queue);
@@ -236,6 +241,8 @@ class OverlapIndex final : public PartnerIndex {
         permuted(indexing, inverse_of(by_start_.rows, queue).data(), by_end.rows.span(), queue);
     end_ranks_ = inverse_of(start_places_, queue);
     rule_.end_ranks = end_ranks_.data();
+    latest_ends_ = tabulate<Row>(indexing, rule_.leaves(), LatestEnd{rule_}, queue);
+    rule_.latest_ends = latest_ends_.data();
     rule_.tree.words = tree_words_.data();
     if (matching.names_partners()) fill_tree(rule_.tree, start_places_.data(), queue);
     if (matching.last_pass == LastPass::none) start_places_ = {};
@@ -263,6 +270,7 @@ class OverlapIndex final : public PartnerIndex {
   DeviceArray<Point> lasts_;
   DeviceArray<Row> start_places_;  // of the spans in end order
   DeviceArray<Row> end_ranks_;
+  DeviceArray<Row> latest_ends_;
   DeviceArray<RankedBits> tree_words_;
   DeviceArray<Row> reach_;
   Matching matching_;

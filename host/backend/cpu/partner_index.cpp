@@ -173,6 +173,7 @@ class OverlapIndex final : public PartnerIndex {
         end_ranks_(firsts_.size(), workers.allocator()),
         rule_{end_ranks_.data(), kernels::WaveletTree(firsts_.size())},
         tree_words_(rule_.tree.all_words(), workers.allocator()),
+        latest_ends_(rule_.leaves(), workers.allocator()),
         nowhere_(line.nowhere<Point>()),
         matching_(matching),
         rows_(spans.size()),
@@ -186,6 +187,10 @@ class OverlapIndex final : public PartnerIndex {
     });
     if (!matching.names_partners()) return;
     for_places(workers, [&](Row rank) { end_ranks_[start_places()[rank]] = rank; });
+    workers.for_ranges(latest_ends_.size(), [&](Row begin, Row end) {
+      for (Row leaf = begin; leaf < end; ++leaf) latest_ends_[leaf] = rule_.latest_end_in(leaf);
+    });
+    rule_.latest_ends = latest_ends_.data();
     rule_.tree.words = tree_words_.data();
     fill_tree(rule_.tree, start_places(), workers);
   }
@@ -239,6 +244,7 @@ class OverlapIndex final : public PartnerIndex {
   Vector<Row> end_ranks_;
   OverlapRule rule_;
   Vector<kernels::RankedBits> tree_words_;
+  Vector<Row> latest_ends_;
   Point nowhere_;
   Matching matching_;
   std::size_t rows_;

@@ -118,6 +118,7 @@ Step AggregateJoin::by_pairs(const SideRead& left, const Probe& probe) {
 
 arrow::ArrayVector AggregateJoin::accumulated(const Columns& left, const Ranges& ranges) {
   std::vector<std::unique_ptr<expr::Accumulator>> accumulators;
+  accumulators.reserve(measures_.measures.size());
   for (const expr::Measure& measure : measures_.measures)
     accumulators.push_back(expr::Accumulator::of(measure));
   Residual::Cursor cursor;

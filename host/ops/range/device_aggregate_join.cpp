@@ -38,6 +38,7 @@ class DeviceAggregateJoin final : public BuiltJoin {
             ->apply(*arrow::RecordBatch::Make(schema, rows.rows, used), tables_);
     if (!operands) return false;
     std::vector<DeviceMeasure> all;
+    all.reserve(measures.measures.size());
     for (const expr::Measure& one : measures.measures) {
       all.push_back({one.function,
                      one.operand ? operands->GetColumnByName(one.operand->name) : nullptr,

@@ -11,7 +11,7 @@ void plan(Query& query, Namer& namer, bool is_joined = false);
 
 /// Finds a join's keys and times among its conditions. Its inputs have been planned.
 void choose_method(Node& node, Namer& namer, bool is_streaming);
-void swap_sides(Node& join);
+void swap_sides(Node& node);
 /// Where `node` aggregates a band join, has the join measure ranges in place of making pairs.
 void aggregate_over_ranges(Node& node, Namer& namer);
 /// Leaves `node` with just the columns `needed`, and its inputs with what that takes.

@@ -7,9 +7,9 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-TENON_WITH_DEVICE_TABLES_TOO(Comparing, OnRanges);
+TENON_WITH_DEVICE_TABLES_TOO(Explaining, OnRanges);
 
-TEST_P(Comparing, ConditionAndIndicator) {
+TEST_P(Explaining, ConditionAndIndicator) {
   const Keys left = draw(random, 60, consecutive(0, 9));
   const Keys right = draw(random, 80, consecutive(3, 9));
   Pairs passed = equal_keys(left, right);
@@ -29,7 +29,7 @@ TEST_P(Comparing, ConditionAndIndicator) {
   }
 }
 
-TEST_P(Comparing, AConditionAndAFunctionBothCount) {
+TEST_P(Explaining, AConditionAndAFunctionBothCount) {
   const auto is_odd = [](udf::Setup& s) {
     return [r = s.right["r"].as<std::int64_t>()](udf::Pair pair) { return *pair[r] % 2 == 1; };
   };
@@ -41,7 +41,7 @@ TEST_P(Comparing, AConditionAndAFunctionBothCount) {
       (Pairs{{2, 1}, {3, 1}}));
 }
 
-TEST_P(Comparing, CrossGroupCondition) {
+TEST_P(Explaining, CrossGroupCondition) {
   const Table people = table({{"zip", ints("[1, 1, 1, 2]")},
                               {"n", ints("[3, 1, 2, 9]")},
                               {"name", strings(R"(["Jon", "Mary", "john", "Jon"])")}});
@@ -56,7 +56,7 @@ TEST_P(Comparing, CrossGroupCondition) {
   }
 }
 
-TEST_P(Comparing, Diff) {
+TEST_P(Explaining, Diff) {
   const Table before = table({{"id", ints("[1, 2, 3, 4, null]")},
                               {"v", array(arrow::float64(), "[null, 1, NaN, 0, 7]")},
                               {"w", ints("[1, 2, 3, 4, 5]")},
@@ -83,7 +83,7 @@ TEST(Diff, OfEveryTypeWithItself) {
   EXPECT_EQ(diff(rows, rows, {.on = {"id"}})->to_table()->num_rows(), 0);
 }
 
-TEST_P(Comparing, Diagnose) {
+TEST_P(Explaining, Diagnose) {
   const Table left =
       table({{"k", strings(R"(["hot", "hot", "hot", "Ann ", "ANN", "zed", "zed", null, "one"])")}});
   const Table right = table({{"k", strings(R"(["hot", "hot", "ann", "one"])")}});
@@ -132,7 +132,7 @@ TEST(Diagnose, TypesThatDifferAndStreams) {
               fails(ErrorKind::wrong_call, "'x'"));
 }
 
-TEST_P(Comparing, TellsWhenNothingMatches) {
+TEST_P(Explaining, TellsWhenNothingMatches) {
   const auto is_told = [](const std::string& left, const std::string& right,
                           const detail::Limits& limits) {
     bool told = false;

@@ -32,7 +32,7 @@ Pairs overlap_pairs(const SpanRows& left, const SpanRows& right, bool closed, bo
   return pairs;
 }
 
-class OnSpans : public OnRanges {
+class OnOverlaps : public OnRanges {
  protected:
   SpanRows draw_spans(std::size_t rows, std::int64_t reach,
                       const std::vector<std::int64_t>& lengths) {
@@ -74,7 +74,7 @@ class OnSpans : public OnRanges {
   TypePtr type = arrow::int64();
 };
 
-TENON_WITH_DEVICE_TABLES_TOO(Overlap, OnSpans);
+TENON_WITH_DEVICE_TABLES_TOO(Overlap, OnOverlaps);
 
 TEST_P(Overlap, EveryKind) {
   for (const How how : all_hows) {
@@ -92,7 +92,6 @@ TEST_P(Overlap, PointsFloatsAndNothing) {
   expect(usual(100), usual(100), {.keep_order = true});
 }
 
-// Partners lie so far apart that the tree must find them.
 TEST_P(Overlap, FewLongSpansAmongManyShort) {
   std::vector<std::int64_t> lengths(150, 1);
   lengths.push_back(3000);
@@ -170,13 +169,16 @@ TEST(OverlapCall, NeedsASpan) {
 TEST(WaveletTree, ListsAnyWindowOfAnySuffix) {
   using namespace kernels;
   std::mt19937_64 random(1);
-  for (const Row size : {1, 32, 33, 64, 65, 300, 2048}) {
+  for (const Row size : {1, 32, 33, 64, 65, 300, 2048, 70'000}) {
     std::vector<Row> places(size);
     std::iota(places.begin(), places.end(), 0);
     std::ranges::shuffle(places, random);
     std::vector<Row> ranks(size);
     for (Row rank = 0; rank < size; ++rank) ranks[places[rank]] = rank;
     OverlapRule rule{ranks.data(), WaveletTree(size)};
+    std::vector<Row> latest(rule.leaves());
+    for (Row leaf = 0; leaf < latest.size(); ++leaf) latest[leaf] = rule.latest_end_in(leaf);
+    rule.latest_ends = latest.data();
     std::vector<RankedBits> words(rule.tree.all_words());
     rule.tree.words = words.data();
     std::vector<Row> values = places;
@@ -189,7 +191,8 @@ TEST(WaveletTree, ListsAnyWindowOfAnySuffix) {
       const std::vector<Row> before = values;
       for (Row i = 0; i < size; ++i) level.scatter(before.data(), i, i + 1, values.data());
     }
-    for (Row ended = 0; ended < size; ++ended) {
+    // The last few leave gaps that only the tree leaps.
+    for (Row ended = size > 5000 ? size - 50 : 0; ended < size; ++ended) {
       std::vector<Row> open(places.begin() + ended, places.end());
       std::ranges::sort(open);
       const Row begin = random() % open.size();
