@@ -58,6 +58,10 @@ void KafkaOptions::add_to(CLI::App& command, Delivery& delivery,
   add_schemas();
   command.add_flag("--schema-ids", topic_.has_schema_ids,
                    "Avro values start with a schema registry's id");
+  command
+      .add_option("--schema-registry", topic_.schema_registry,
+                  "Read Avro keys and values with the schemas that their ids name")
+      ->type_name("URL");
   add_choice(command, "--start", topic_.from_end,
              detail::Names<bool>{{"beginning", false}, {"end", true}},
              "Where a new run starts (beginning)");

@@ -98,6 +98,9 @@ struct Topic {
   std::chrono::milliseconds idle{1000};
   /// How long brokers may be away before the run fails.
   std::chrono::milliseconds patience = std::chrono::minutes(5);
+  /// Its URL. Each Avro key and value is then read with the schema that its id names, and resolved
+  /// to `avro_schema` or else to the topic's latest.
+  std::string schema_registry = {};
 };
 
 using StreamInput = std::variant<Input, Topic>;

@@ -23,6 +23,11 @@ class Cluster:
     def control(self, name, *arguments):
         assert self.call(f"mock_{name}", self.cluster, *arguments, gives=c_int) == 0
 
+    def fail(self, request, error, times):
+        """Both go by their numbers in Kafka's protocol."""
+        errors = (c_int * times)(*[error] * times)
+        self.call("mock_push_request_errors_array", self.cluster, request, c_size_t(times), errors)
+
     def close(self):
         self.call("mock_cluster_destroy", self.cluster)
         self.call("destroy", self.client)
@@ -42,7 +47,10 @@ class Cluster:
             return value if isinstance(value, bytes) else json.dumps(value).encode()
 
         text = b"".join(
-            f"{key}=>".encode() + (b"" if value is None else encoded(value)) + b";;;"
+            (key if isinstance(key, bytes) else str(key).encode())
+            + b"=>"
+            + (b"" if value is None else encoded(value))
+            + b";;;"
             for key, value in records
         )
         self.kcat("-P", "-Z", "-t", topic, "-p", str(partition), "-K=>", "-D;;;", input=text)

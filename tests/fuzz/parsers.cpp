@@ -6,12 +6,15 @@
 #include <parquet/encoding.h>
 #include <parquet/exception.h>
 
+#include <sstream>
+
 #include "host/cli/arguments.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/io/common/readers.hpp"
 #include "host/io/common/snappy.hpp"
 #include "host/io/csv/edge_list.hpp"
 #include "host/io/json/json.hpp"
+#include "host/io/json/message_values.hpp"
 #include "host/io/lake/deletion_vector.hpp"
 #include "host/io/lake/lake.hpp"
 #include "host/sql/parser/syntax.hpp"
@@ -99,6 +102,16 @@ std::optional<int> tables_in(const sql::Syntax& syntax) {
   return tables;
 }
 
+/// A line with the reader's schema, one with the writer's, and then a value with its id.
+void resolve_value(const std::string& text) {
+  std::istringstream lines(text);
+  std::array<std::string, 2> schemas;
+  for (std::string& schema : schemas) std::getline(lines, schema);
+  const std::string value(std::istreambuf_iterator<char>(lines), {});
+  const ValueFormat format = avro_values(schemas[0], [&](std::uint32_t) { return schemas[1]; });
+  require(format.decode(std::array<std::string_view, 1>{value})->ValidateFull().ok());
+}
+
 Input few_rows() {
   arrow::FieldVector fields = {
       arrow::field("k", arrow::int32()), arrow::field("x", arrow::float64()),
@@ -140,6 +153,7 @@ void parse(char parser, const std::string& text) {
   TextOptions options{{.notice = [](const std::string&) {}, .threads = 1}};
   switch (parser) {
     case 'a': return read_whole(*avro_reader(file(bytes)));
+    case 'A': return resolve_value(text);
     case 'C':
       options.decimal_mark = ',';
       options.date_order = DateOrder::day_first;

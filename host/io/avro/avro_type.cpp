@@ -113,9 +113,15 @@ class AvroSchemaParser {
       for (const Json& field : schema.at("fields").items) {
         type.children.push_back(parse(field["type"], space, depth + 1));
         fields.push_back(arrow::field(field["name"].text, type.children.back()->arrow));
+        AvroType::Field& own =
+            type.fields.emplace_back(std::vector{field["name"].text}, std::nullopt);
+        for (const Json& alias : field["aliases"].items) own.names.push_back(alias.text);
+        if (std::ranges::count(field.keys, "default") > 0) own.usual = field["default"];
       }
       type.arrow = arrow::struct_(fields);
     }
+    type.name = name.substr(name.rfind('.') + 1);
+    type.usual_symbol = schema["default"].text;
     return known_[name] = made(std::move(type));
   }
 

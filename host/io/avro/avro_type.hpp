@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "host/base/common.hpp"
+#include "host/io/json/json.hpp"
 
 namespace tenon::detail {
 
@@ -34,6 +34,15 @@ struct AvroType {
   bool is_optional = false;
   std::size_t nodes = 1;
   std::vector<std::string> symbols = {};
+
+  // The rest is for reading values that another schema wrote.
+  struct Field {
+    std::vector<std::string> names;  ///< its own, and then its aliases
+    std::optional<Json> usual;       ///< its default
+  };
+  std::vector<Field> fields = {};
+  std::string name = {};  ///< without its namespace
+  std::string usual_symbol = {};
 
   static std::shared_ptr<const AvroType> parse(std::string_view json);
 };

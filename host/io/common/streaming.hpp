@@ -23,6 +23,11 @@ inline std::pair<std::string, std::string> parts_of(const Topic& topic) {
           address.substr(slash + 1)};
 }
 
+/// An address that has never answered is more likely mistyped than away.
+inline std::chrono::milliseconds first_patience(std::chrono::milliseconds patience) {
+  return std::min<std::chrono::milliseconds>(patience, std::chrono::seconds(15));
+}
+
 struct Fetched {
   enum class Kind : std::uint8_t {
     records,
@@ -106,6 +111,8 @@ struct MessageShape {
 struct Transactions {
   std::string id;
   std::chrono::milliseconds length;
+  /// Where an open one's messages wait, in case it must be sent again.
+  std::filesystem::path temp_dir;
 };
 
 std::unique_ptr<RowSink> topic_sink(const Topic& topic, MessageShape shape,

@@ -16,7 +16,15 @@ struct ValueFormat {
   std::function<BatchPtr(MessageValues)> decode;
 };
 
-ValueFormat avro_values(const std::string& schema_json, bool has_schema_ids);
+/// A registry's frame is a zero byte, and then four bytes of an id.
+inline bool starts_with_schema_id(std::string_view bytes) {
+  return bytes.size() >= 5 && bytes[0] == 0;
+}
+/// Gives the schema that values of an id were written with.
+using SchemaOfId = std::function<std::string(std::uint32_t id)>;
+
+/// Without `schema_of`, values have no ids.
+ValueFormat avro_values(const std::string& schema_json, const SchemaOfId& schema_of);
 /// A field that `schema` lacks is left out if the schema `is_given`, and otherwise wrong.
 ValueFormat json_values(const SchemaPtr& schema, bool is_given);
 /// From those of the values that are JSON objects. Null if none is.

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "host/io/registry/schema_registry.hpp"
+
 namespace tenon::detail {
 
 using namespace std::chrono_literals;
@@ -16,12 +18,13 @@ KafkaClient::KafkaClient(rd_kafka_type_t type, const Topic& topic, Settings usua
   for (const Settings& more : {given_.settings, needed}) {
     for (const auto& [name, value] : more) usual[name] = value;
   }
+  std::erase_if(usual,
+                [](const auto& setting) { return setting.first.starts_with(registry_settings); });
   connect(type, usual);
   topic_.reset(rd_kafka_topic_new(handle(), topic_called.c_str(), nullptr));
   if (!topic_) throw failure(rd_kafka_err2str(rd_kafka_last_error()));
 
-  // An address that has never answered is more likely mistyped than away.
-  given_.patience = std::min<std::chrono::milliseconds>(topic.patience, 15s);
+  given_.patience = first_patience(topic.patience);
   const auto is_refusal = [](rd_kafka_resp_err_t code) {
     return code > 0 && code != RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
   };
@@ -49,18 +52,52 @@ void KafkaClient::connect(rd_kafka_type_t type, const Settings& settings) {
   });
   rd_kafka_conf_set_dr_msg_cb(
       conf.get(), [](rd_kafka_t*, const rd_kafka_message_t* message, void* self) {
-        if (message->err)
-          static_cast<KafkaClient*>(self)->fatal_ =
-              std::string("a row was not delivered: ") + rd_kafka_err2str(message->err);
+        std::string& why = static_cast<KafkaClient*>(self)->undelivered_;
+        if (message->err && why.empty())
+          why = std::string("a row was not delivered: ") + rd_kafka_err2str(message->err);
       });
   handle_.reset(rd_kafka_new(type, conf.get(), why.data(), why.size()));
   if (!handle_) throw failure(why.data());
   std::ignore = conf.release();  // the handle owns it now
 }
 
+rd_kafka_resp_err_t KafkaClient::ask(const std::function<rd_kafka_resp_err_t(int)>& request) {
+  constexpr int longest_ms = 8000;
+  const auto start = Clock::now();
+  const rd_kafka_resp_err_t code = request(request_ms_);
+  // The wait ran out, or nearly did.
+  if (Clock::now() - start > std::chrono::milliseconds(request_ms_ / 2))
+    request_ms_ = std::min(2 * request_ms_, longest_ms);
+  return code;
+}
+
+rd_kafka_resp_err_t KafkaClient::list_offsets(std::int64_t which, Offsets& offsets) {
+  const PartitionList list(rd_kafka_topic_partition_list_new(partitions_));
+  for (int i = 0; i < partitions_; ++i)
+    rd_kafka_topic_partition_list_add(list.get(), topic_name(), i)->offset = which;
+  if (const auto code =
+          ask([&](int wait) { return rd_kafka_offsets_for_times(handle(), list.get(), wait); }))
+    return code;
+  offsets.resize(partitions_);
+  for (const rd_kafka_topic_partition_t& one : std::span(list->elems, list->cnt)) {
+    if (one.err || one.offset < 0)
+      return one.err ? one.err : RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
+    offsets[one.partition] = one.offset;
+  }
+  return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+void KafkaClient::endure(const std::string& why, Clock::time_point since) {
+  if (Clock::now() - since > given_.patience) throw out_of_patience(why);
+  if (trouble_.empty()) trouble_ = why;
+  poll();
+}
+
 rd_kafka_resp_err_t KafkaClient::describe_topic() {
   const rd_kafka_metadata_t* found = nullptr;
-  if (const auto code = rd_kafka_metadata(handle(), 0, topic(), &found, short_wait_ms)) return code;
+  if (const auto code =
+          ask([&](int wait) { return rd_kafka_metadata(handle(), 0, topic(), &found, wait); }))
+    return code;
   const KafkaOwned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> owned(found);
   if (std::exchange(cut_off_since_, {})) notify_(address() + ": the brokers are back");
   if (found->topic_cnt != 1) return RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
@@ -113,8 +150,7 @@ std::string KafkaClient::without_secrets(std::string text) const {
   for (const auto& [name, value] : given_.settings) {
     const auto in_name = [&](const char* word) { return name.find(word) != std::string::npos; };
     if (value.empty() ||
-        std::ranges::none_of(std::array{"password", "secret", "pem", "config", "username"},
-                             in_name))
+        std::ranges::none_of(std::array{"password", "secret", "pem", "config", "user"}, in_name))
       continue;
     for (std::size_t at = 0; (at = text.find(value, at)) != std::string::npos; at += 3)
       text.replace(at, value.size(), "***");

@@ -9,6 +9,9 @@ namespace tenon::detail {
 template <class Handle, void (*Destroy)(Handle*)>
 using KafkaOwned = std::unique_ptr<Handle, std::integral_constant<decltype(Destroy), Destroy>>;
 
+using PartitionList =
+    KafkaOwned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
+
 /// A connection for one topic. librdkafka retries by itself; this reports an outage, and gives up
 /// after the topic's patience. Its callbacks run only in `poll`.
 class KafkaClient {
@@ -30,8 +33,14 @@ class KafkaClient {
   const std::string& address() const { return given_.address; }
   int partitions() const { return partitions_; }
 
-  /// Throws on a fatal error, a lost message, or the end of its patience.
+  /// Throws on a fatal error, or the end of its patience.
   void poll(int milliseconds = 0);
+  /// Why a message was lost, if one was since the last call.
+  std::string take_undelivered() { return std::exchange(undelivered_, {}); }
+  /// Tells of a fault that has lasted `since` then, and throws once that is too long.
+  void endure(const std::string& why, Clock::time_point since);
+  /// Asks the leaders for each partition's first offset, or its end.
+  rd_kafka_resp_err_t list_offsets(std::int64_t which, Offsets& offsets);
   bool is_cut_off() const { return cut_off_since_.has_value(); }
   /// Calls `attempt` until it returns no error, or one that `is_final`.
   rd_kafka_resp_err_t persist(const std::function<rd_kafka_resp_err_t()>& attempt,
@@ -41,6 +50,8 @@ class KafkaClient {
  private:
   void connect(rd_kafka_type_t type, const Settings& settings);
   Error out_of_patience(const std::string& why) const;
+  /// Gives `request` its time in milliseconds, which grows for a distant broker.
+  rd_kafka_resp_err_t ask(const std::function<rd_kafka_resp_err_t(int)>& request);
   rd_kafka_resp_err_t describe_topic();
   void on_error(rd_kafka_resp_err_t code, const std::string& reason);
   std::string without_secrets(std::string text) const;
@@ -52,6 +63,8 @@ class KafkaClient {
   std::string trouble_;  // not yet reported
   std::string last_trouble_;
   std::string fatal_;
+  std::string undelivered_;
+  int request_ms_ = short_wait_ms;
   Clock::time_point reported_;
   Clock::time_point asked_;
   std::optional<Clock::time_point> cut_off_since_;

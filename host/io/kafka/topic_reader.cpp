@@ -8,8 +8,8 @@
 #include "host/column/convert.hpp"
 #include "host/column/gather.hpp"
 #include "host/column/text.hpp"
-#include "host/io/json/message_values.hpp"
 #include "host/io/kafka/client.hpp"
+#include "host/io/kafka/topic_formats.hpp"
 
 namespace tenon::detail {
 namespace {
@@ -41,6 +41,23 @@ ArrayPtr partitions_of(KafkaMessages messages) {
                      [](auto& message) { return message.partition; });
 }
 
+/// librdkafka fetches again by itself after these.
+bool is_passing(rd_kafka_resp_err_t code) {
+  constexpr std::array passing = {RD_KAFKA_RESP_ERR__TRANSPORT,
+                                  RD_KAFKA_RESP_ERR__TIMED_OUT,
+                                  RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE,
+                                  RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION,
+                                  RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT,
+                                  RD_KAFKA_RESP_ERR_BROKER_NOT_AVAILABLE,
+                                  RD_KAFKA_RESP_ERR_REPLICA_NOT_AVAILABLE,
+                                  RD_KAFKA_RESP_ERR_NETWORK_EXCEPTION,
+                                  RD_KAFKA_RESP_ERR_KAFKA_STORAGE_ERROR,
+                                  RD_KAFKA_RESP_ERR_FENCED_LEADER_EPOCH,
+                                  RD_KAFKA_RESP_ERR_UNKNOWN_LEADER_EPOCH,
+                                  RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE};
+  return std::ranges::count(passing, code) > 0;
+}
+
 class TopicReader final : public Partitions {
  public:
   TopicReader(const Topic& topic, const TopicUse& use)
@@ -52,28 +69,24 @@ class TopicReader final : public Partitions {
                  {"auto.offset.reset", "error"},
                  {"enable.auto.commit", "false"}},
                 use.notify, use.stop),
+        formats_(topic, use),
         partitions_(client_.partitions()) {
+    Offsets firsts;
+    client_.persist([&] { return client_.list_offsets(RD_KAFKA_OFFSET_BEGINNING, firsts); });
+    client_.persist([&] { return client_.list_offsets(RD_KAFKA_OFFSET_END, ends_); });
     for (int i = 0; i < client_.partitions(); ++i) {
-      client_.persist([&] {
-        return rd_kafka_query_watermark_offsets(client_.handle(), client_.topic_name(), i,
-                                                &partitions_[i].first, &partitions_[i].end,
-                                                5 * KafkaClient::short_wait_ms);
-      });
+      partitions_[i].first = firsts[i];
+      partitions_[i].end = ends_[i];
     }
-    format_ = !topic.avro_schema.empty()
-                  ? with_error_context(
-                        "cannot use the Avro schema of " + topic.address,
-                        [&] { return avro_values(topic.avro_schema, topic.has_schema_ids); })
-                  : json_values(json_schema(), topic.columns != nullptr);
+    format_ = formats_.avro ? *formats_.avro : json_values(json_schema(), topic.columns != nullptr);
     arrow::FieldVector fields = format_.schema->fields();
     for (auto& field : fields) field = field->WithNullable(true);
     fields.insert(
         fields.end(),
-        {arrow::field("_key",
-                      topic.types.contains("_key") ? topic.types.at("_key") : arrow::utf8()),
+        {arrow::field("_key", formats_.key_type()),
          arrow::field("_time", arrow::timestamp(arrow::TimeUnit::MILLI, "UTC")),
          arrow::field("_partition", arrow::int32()), arrow::field("_tombstone", arrow::boolean())});
-    schema_ = arrow::schema(std::move(fields));
+    schema_ = arrow::schema(std::move(fields), formats_.kept->size() > 0 ? formats_.kept : nullptr);
   }
 
   bool ends_in_tombstones() const override { return true; }
@@ -114,7 +127,9 @@ class TopicReader final : public Partitions {
       return {own.reached_end ? Fetched::Kind::ended : Fetched::Kind::lagging};
     const auto now = KafkaClient::Clock::now();
     if (!own.is_caught_up || client_.is_cut_off()) own.busy_at = now;
-    return {now - own.busy_at > topic_.idle ? Fetched::Kind::idle : Fetched::Kind::lagging};
+    const bool is_idle =
+        now - own.busy_at > topic_.idle && knows_ends() && ends_[partition] <= own.next;
+    return {is_idle ? Fetched::Kind::idle : Fetched::Kind::lagging};
   }
 
  private:
@@ -122,13 +137,37 @@ class TopicReader final : public Partitions {
 
   struct Partition {
     std::int64_t first = 0;
-    std::int64_t end = 0;  // as the run began
+    std::int64_t end = 0;   // as the run began
+    std::int64_t next = 0;  // to be received
+    std::optional<KafkaClient::Clock::time_point> failing_since;
     std::shared_ptr<void> consuming;
     bool reached_end = false;
     bool is_caught_up = false;
     KafkaClient::Clock::time_point busy_at = KafkaClient::Clock::now();
     std::deque<Fetched> decoded;
   };
+
+  /// A partition whose leader is being elected is silent too. So only one whose leader has lately
+  /// given its end counts as idle.
+  bool knows_ends() {
+    using namespace std::chrono_literals;
+    const auto start = KafkaClient::Clock::now();
+    if (start < ask_again_at_) return !unanswered_since_;
+    const rd_kafka_resp_err_t code = client_.list_offsets(RD_KAFKA_OFFSET_END, ends_);
+    const auto now = KafkaClient::Clock::now();
+    if (code) {
+      ask_again_at_ = now + 100ms;
+      unanswered_since_ = unanswered_since_.value_or(start);
+      client_.endure(std::string("a partition's leader does not answer: ") + rd_kafka_err2str(code),
+                     *unanswered_since_);
+      return false;
+    }
+    // Asking holds the join up, so a distant broker is asked less often.
+    ask_again_at_ = now + std::max<KafkaClient::Clock::duration>(
+                              100ms, unanswered_since_ ? 0s : 5 * (now - start));
+    unanswered_since_.reset();
+    return true;
+  }
 
   void begin(int partition, std::int64_t offset) {
     if (rd_kafka_consume_start(client_.topic(), partition, offset) != 0)
@@ -137,6 +176,7 @@ class TopicReader final : public Partitions {
     own.consuming = {client_.topic(), [partition](rd_kafka_topic_t* topic) {
                        rd_kafka_consume_stop(topic, partition);
                      }};
+    own.next = offset;
     own.is_caught_up = own.reached_end = offset >= own.end;
     own.busy_at = KafkaClient::Clock::now();
   }
@@ -148,9 +188,16 @@ class TopicReader final : public Partitions {
       KafkaMessage message(rd_kafka_consume(client_.topic(), partition, wait_ms));
       if (!message) break;
       own.is_caught_up = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
-      if (message->err && !own.is_caught_up)
-        throw client_.failure("partition " + std::to_string(partition) + ": " +
-                              rd_kafka_message_errstr(message.get()));
+      if (message->err && !own.is_caught_up) {
+        const std::string why = "partition " + std::to_string(partition) + ": " +
+                                rd_kafka_message_errstr(message.get());
+        if (!is_passing(message->err)) throw client_.failure(why);
+        own.failing_since = own.failing_since.value_or(KafkaClient::Clock::now());
+        client_.endure(why, *own.failing_since);
+        break;
+      }
+      own.failing_since.reset();
+      own.next = message->offset + (own.is_caught_up ? 0 : 1);
       own.reached_end = own.is_caught_up || message->offset + 1 >= own.end;
       if (own.is_caught_up || (stops_at_end && message->offset >= own.end)) continue;
       own.busy_at = KafkaClient::Clock::now();
@@ -206,6 +253,8 @@ class TopicReader final : public Partitions {
       for (const KafkaMessage& message : messages) good.offsets.push_back(message->offset);
       own.decoded.push_back(std::move(good));
     } catch (const Error& error) {
+      if (error.kind() == ErrorKind::io || error.kind() == ErrorKind::cancelled)
+        throw;  // the registry's
       if (messages.size() == 1)
         return own.decoded.push_back(dead_letter(messages, error.message()));
       decode(messages.first(messages.size() / 2), own);
@@ -213,7 +262,7 @@ class TopicReader final : public Partitions {
     }
   }
 
-  BatchPtr rows_of(KafkaMessages messages) const {
+  BatchPtr rows_of(KafkaMessages messages) {
     const std::vector<std::string_view> values = values_in(messages);
     arrow::ArrayVector arrays = format_.decode(values)->columns();
     if (values.size() < messages.size()) {
@@ -227,16 +276,12 @@ class TopicReader final : public Partitions {
       const GatherMap picks = GatherMap::of(places);
       for (ArrayPtr& array : arrays) array = gather(array, picks);
     }
-    const TypePtr& key_type = schema_->field(static_cast<int>(arrays.size()))->type();
     const auto time_of = [](auto& message) {
       const std::int64_t time = rd_kafka_message_timestamp(&message, nullptr);
       return time == -1 ? std::nullopt : std::optional(time);
     };
-    arrays.push_back(with_error_context("its key", [&] {
-      return key_type->id() == arrow::Type::BINARY
-                 ? keys_of(messages)
-                 : cast(cast(keys_of(messages), arrow::utf8()), key_type);
-    }));
+    arrays.push_back(
+        with_error_context("its key", [&] { return formats_.keys(keys_of(messages)); }));
     arrays.push_back(cast(column_from(messages, arrow::Int64Builder(), time_of),
                           schema_->field(static_cast<int>(arrays.size()))->type()));
     arrays.push_back(partitions_of(messages));
@@ -269,7 +314,11 @@ class TopicReader final : public Partitions {
   Topic topic_;
   TopicUse use_;
   KafkaClient client_;
+  TopicFormats formats_;
   std::vector<Partition> partitions_;
+  Offsets ends_;  // as the leaders last gave them
+  KafkaClient::Clock::time_point ask_again_at_;
+  std::optional<KafkaClient::Clock::time_point> unanswered_since_;
   ValueFormat format_;
   SchemaPtr schema_;
   ScanRequest request_;

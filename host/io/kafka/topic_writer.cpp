@@ -1,17 +1,17 @@
 // An epoch is one transaction, which also commits the epoch's number as a consumer group's offset.
-// After a crash, that offset says which of two checkpoints the topic agrees with.
+// After a crash, that offset says which of two checkpoints the topic agrees with. A transaction
+// that the broker fails is aborted, and sent again from a log of its messages.
 #include <arrow/array/array_nested.h>
 
 #include <unordered_set>
 
 #include "host/column/text.hpp"
 #include "host/io/kafka/client.hpp"
+#include "host/io/kafka/message_log.hpp"
 
 namespace tenon::detail {
 namespace {
 
-using PartitionList =
-    KafkaOwned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
 using MessageKey = std::optional<std::string>;
 
 /// One column is its text, and several are a JSON array of theirs.
@@ -47,6 +47,12 @@ class TopicWriter final : public RowSink {
     transactions_.reset();
     connect(false);
   }
+  TopicWriter(const TopicWriter&) = delete;
+  TopicWriter& operator=(const TopicWriter&) = delete;
+  /// An open transaction would hold the topic's readers back until it timed out.
+  ~TopicWriter() override {
+    if (log_) rd_kafka_error_destroy(rd_kafka_abort_transaction(client_->handle(), wait_ms));
+  }
 
   void write(const BatchPtr& rows) override {
     begin();
@@ -69,29 +75,23 @@ class TopicWriter final : public RowSink {
       after_upsert_ = true;
       send(key, values->GetView(row));
     }
-    client_->poll();
+    poll();
   }
 
   void pause() override {
     send_tombstones();
-    client_->poll();
+    poll();
   }
 
   void seal(std::uint64_t /*epoch*/) override { finish(); }
 
   void commit(std::uint64_t epoch) override {
-    if (!std::exchange(in_transaction_, false)) return;
-    const PartitionList mark = first_partition();
-    mark->elems->offset = static_cast<std::int64_t>(epoch);
-    const KafkaOwned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy>
-        group(rd_kafka_consumer_group_metadata_new(transactions_->id.c_str()));
-    if (!transact([&] {
-          return rd_kafka_send_offsets_to_transaction(client_->handle(), mark.get(), group.get(),
-                                                      wait_ms);
-        }) ||
-        !transact([&] { return rd_kafka_commit_transaction(client_->handle(), wait_ms); })) {
-      throw client_->failure("the broker no longer has transactions");
+    constexpr int most_tries = 5;
+    for (int tries = 1; log_ && !try_commit(epoch); ++tries) {
+      if (tries == most_tries) throw client_->failure(spoilt_);
+      send_again();
     }
+    log_.reset();
   }
 
   bool has_committed(std::uint64_t epoch) override {
@@ -110,11 +110,46 @@ class TopicWriter final : public RowSink {
   void finish() override {
     send_tombstones();
     client_->persist([&] { return rd_kafka_flush(client_->handle(), KafkaClient::short_wait_ms); });
-    client_->poll();
+    poll();
   }
 
  private:
   static constexpr int wait_ms = 5000;
+
+  void poll() {
+    client_->poll();
+    const std::string lost = client_->take_undelivered();
+    if (!lost.empty() && !log_) throw client_->failure(lost);
+    if (spoilt_.empty()) spoilt_ = lost;
+  }
+
+  /// False if the transaction is spoilt.
+  bool try_commit(std::uint64_t epoch) {
+    const PartitionList mark = first_partition();
+    mark->elems->offset = static_cast<std::int64_t>(epoch);
+    const KafkaOwned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy>
+        group(rd_kafka_consumer_group_metadata_new(transactions_->id.c_str()));
+    const auto step = [&](const std::function<rd_kafka_error_t*()>& call) {
+      if (spoilt_.empty() && !transact(call))
+        throw client_->failure("the broker no longer has transactions");
+    };
+    step([&] {
+      return rd_kafka_send_offsets_to_transaction(client_->handle(), mark.get(), group.get(),
+                                                  wait_ms);
+    });
+    step([&] { return rd_kafka_commit_transaction(client_->handle(), wait_ms); });
+    return spoilt_.empty();
+  }
+
+  void send_again() {
+    notify_(topic_.address + ": " + spoilt_ + ". The transaction is aborted, and sent again");
+    transact([&] { return rd_kafka_abort_transaction(client_->handle(), wait_ms); });
+    poll();
+    spoilt_.clear();
+    transact([&] { return rd_kafka_begin_transaction(client_->handle()); });
+    log_->replay(std::bind_front(&TopicWriter::produce, this));
+    finish();
+  }
 
   void connect(bool idempotent) {
     KafkaClient::Settings usual = {{"partitioner", "murmur2_random"}};  // as Java's clients do
@@ -145,14 +180,19 @@ class TopicWriter final : public RowSink {
     };
     const auto code =
         client_->persist(attempt, [&](auto) { return !rd_kafka_error_is_retriable(error.get()); });
+    if (code && log_ && rd_kafka_error_txn_requires_abort(error.get())) {
+      spoilt_ = rd_kafka_error_string(error.get());
+      return true;
+    }
     if (code && code != RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE)
       throw client_->failure(rd_kafka_error_string(error.get()));
     return !code;
   }
 
   void begin() {
-    if (transactions_ && !std::exchange(in_transaction_, true))
-      transact([&] { return rd_kafka_begin_transaction(client_->handle()); });
+    if (!transactions_ || log_) return;
+    transact([&] { return rd_kafka_begin_transaction(client_->handle()); });
+    log_.emplace(transactions_->temp_dir);
   }
 
   /// A row that leaves and enters again in one change is a plain upsert, so tombstones wait.
@@ -160,7 +200,13 @@ class TopicWriter final : public RowSink {
     for (const std::string& key : std::exchange(leaving_, {})) send(key, {});
   }
 
-  void send(const MessageKey& key, std::optional<std::string_view> value) {
+  void send(const MessageKey& key, MessageLog::Part value) {
+    if (log_) log_->append(key, value);
+    produce(key, value);
+  }
+
+  void produce(MessageLog::Part key, MessageLog::Part value) {
+    if (!spoilt_.empty()) return;
     const auto attempt = [&] {
       const int failed = rd_kafka_produce(
           client_->topic(), RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY,
@@ -168,9 +214,13 @@ class TopicWriter final : public RowSink {
           key ? key->data() : nullptr, key ? key->size() : 0, nullptr);
       return failed ? rd_kafka_last_error() : RD_KAFKA_RESP_ERR_NO_ERROR;
     };
-    if (const auto code = client_->persist(
-            attempt, [](auto why) { return why != RD_KAFKA_RESP_ERR__QUEUE_FULL; }))
+    const auto code =
+        client_->persist(attempt, [](auto why) { return why != RD_KAFKA_RESP_ERR__QUEUE_FULL; });
+    if (code == RD_KAFKA_RESP_ERR__STATE && log_) {
+      spoilt_ = "the broker failed the transaction";
+    } else if (code) {
       throw client_->failure(rd_kafka_err2str(code));
+    }
   }
 
   Topic topic_;
@@ -179,7 +229,8 @@ class TopicWriter final : public RowSink {
   Notice notify_;
   std::stop_token stop_;
   std::optional<KafkaClient> client_;
-  bool in_transaction_ = false;
+  std::optional<MessageLog> log_;  // of the open transaction
+  std::string spoilt_;             // why that must be aborted, if it must
   std::unordered_set<std::string> leaving_;
   bool after_upsert_ = false;
 };

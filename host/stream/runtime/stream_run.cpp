@@ -108,8 +108,18 @@ Layout StreamRun::open_sinks(ExecutionContext& exec) {
     return *plan_->layout;
   }
   std::optional<Transactions> transactions;
-  if (folder_)
-    transactions = {"tenon-" + std::to_string(bookmark_.run_id), delivery_.checkpoint_every};
+  if (folder_) {
+    // With the writer's margin, that is the longest transaction that a broker allows by default.
+    constexpr std::chrono::minutes longest(10);
+    if (delivery_.checkpoint_every > longest &&
+        !topic->settings.contains("transaction.timeout.ms")) {
+      delivery_.checkpoint_every = longest;
+      exec.profile().note(
+          "checkpoints come every 10 minutes, since a broker ends a longer transaction");
+    }
+    transactions = {"tenon-" + std::to_string(bookmark_.run_id), delivery_.checkpoint_every,
+                    exec.spill_area()->folder()};
+  }
   const auto [layout, shape] = plan_->for_topic();
   output_ = topic_sink(
       *topic, post_join_ ? post_join_->shape(shape) : shape, transactions,
