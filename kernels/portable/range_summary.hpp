@@ -34,7 +34,7 @@ struct Greatest {
 template <class Fold>
 struct RangeSummary {
   using Value = typename Fold::Value;
-  static constexpr Row block = 16;
+  static constexpr Row block = 32;
 
   RangeSummary(const Value* all, Row size)
       : values(all), blocks(size / block), levels(blocks > 1 ? bits_of(blocks - 1) : blocks) {}
@@ -96,7 +96,11 @@ struct RangeSummary {
 
   TENON_HOST_DEVICE Value scan(Row first, Row end) const {
     Value all = Fold::none();
-    for (Row i = first; i < end; ++i) all = Fold::both(all, values[i]);
+    const Value* next = values + first;
+    // In fours, so that each step does not wait for the last.
+    for (; next + 4 <= values + end; next += 4)
+      all = Fold::both(all, Fold::both(Fold::both(next[0], next[1]), Fold::both(next[2], next[3])));
+    for (; next < values + end; ++next) all = Fold::both(all, *next);
     return all;
   }
 };

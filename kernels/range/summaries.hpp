@@ -1,7 +1,7 @@
 // Counts, sums and extremes over ranges of a sorted column. portable/range_summary.hpp has the
 // rule.
 //
-// Memory: about 20 bytes a row, or 40 for an exact sum, and 10 more for a column with nulls.
+// Memory: about 14 bytes a row, or 28 for an exact sum, and 7 more for a column with nulls.
 #pragma once
 
 #include <memory>

@@ -26,17 +26,11 @@ class Folded {
  public:
   using Value = typename Fold::Value;
 
-  /// `leaf(row)` is called for the rows that are not null.
-  template <class Leaf>
-  Folded(const arrow::Array& column, Leaf leaf, const Workers& workers)
-      : values_(column.length(), workers.allocator()),
-        summary_(values_.data(), values_.size()),
+  /// `owner` keeps the values alive.
+  Folded(std::span<const Value> values, std::shared_ptr<const void> owner, const Workers& workers)
+      : owner_(std::move(owner)),
+        summary_(values.data(), values.size()),
         table_(summary_.table_size(), workers.allocator()) {
-    workers.for_ranges(
-        values_.size(), [&, has_nulls = column.null_count() > 0](Row begin, Row end) {
-          for (Row row = begin; row < end; ++row)
-            values_[row] = has_nulls && column.IsNull(row) ? Fold::none() : leaf(row);
-        });
     summary_.table = table_.data();
     const Vector<Value> prefixes(summary_.blocks, workers.allocator());
     const Vector<Value> suffixes(summary_.blocks, workers.allocator());
@@ -48,8 +42,19 @@ class Folded {
     }
   }
 
+  /// Of `leaf(row)`, which is called for the rows that are not null.
+  template <class Leaf>
+  static Folded of(const arrow::Array& column, Leaf leaf, const Workers& workers) {
+    const Vector<Value> values(column.length(), workers.allocator());
+    workers.for_ranges(values.size(), [&, has_nulls = column.null_count() > 0](Row begin, Row end) {
+      for (Row row = begin; row < end; ++row)
+        values[row] = has_nulls && column.IsNull(row) ? Fold::none() : leaf(row);
+    });
+    return {values, values.buffer(), workers};
+  }
+
   /// `finish` of each range's fold.
-  template <class Finish, class Result = std::invoke_result_t<Finish, Value>>
+  template <class Finish, class Result = std::decay_t<std::invoke_result_t<Finish, Value>>>
   Vector<Result> over(std::span<const Range> ranges, Finish finish) const {
     constexpr std::size_t ahead = 8;
     Vector<Result> results(ranges.size());
@@ -65,13 +70,16 @@ class Folded {
   static void fetch(const kernels::RangeSummary<Fold>& summary, Range range) {
     if (range.count == 0) return;
     const auto middle = summary.middle_of(range);
-    for (const Row row : {range.first, middle.first - 1, middle.end, range.first + range.count - 1})
-      prefetch(summary.values + row);
+    constexpr Row block = kernels::RangeSummary<Fold>::block;
+    for (const Row end : {range.first, range.first + range.count - 1}) {
+      const auto* const bytes = reinterpret_cast<const char*>(summary.values + end / block * block);
+      for (std::size_t line = 0; line < block * sizeof(Value); line += 64) prefetch(bytes + line);
+    }
     prefetch(middle.earlier);
     prefetch(middle.later);
   }
 
-  Vector<Value> values_;
+  std::shared_ptr<const void> owner_;
   kernels::RangeSummary<Fold> summary_;
   Vector<Value> table_;
 };
@@ -87,7 +95,7 @@ class Counts final : public Summary {
  public:
   Counts(const ArrayPtr& values, const Workers& workers) {
     if (values && values->null_count() > 0)
-      known_.emplace(*values, [](Row) { return 1U; }, workers);
+      known_ = Folded<Sum<Row>>::of(*values, [](Row) { return 1U; }, workers);
   }
 
   ArrayPtr over(std::span<const Range> ranges) const override {
@@ -129,18 +137,22 @@ class FunctionSummary final : public Summary {
   TypePtr type_;
 };
 
-/// Folds `leaf` of each `Stored` value, and gives `finish` of the fold, in an array of `type`.
-template <class Fold, class Stored, class Leaf = std::identity, class Finish = std::identity>
-Folding folding(const ArrayPtr& values, const TypePtr& type, const Workers& workers, Leaf leaf = {},
-                Finish finish = {}) {
-  const auto leaf_at = [leaf, from = expr::fixed_values(*values->data())](Row row) {
-    return static_cast<typename Fold::Value>(leaf(expr::value_at<Stored>(from, row)));
-  };
-  return [type, finish, folded = Folded<Fold>(*values, leaf_at, workers),
-          counts = Counts(values, workers)](std::span<const Range> ranges) {
-    return array_of(type, folded.over(ranges, [=](auto all) { return finish(all); }),
-                    counts.validity(ranges));
-  };
+/// Folds a column of `Stored` values, and gives arrays of `type`.
+template <class Fold, class Stored = typename Fold::Value>
+Folding folding(const ArrayPtr& values, const TypePtr& type, const Workers& workers) {
+  using Value = typename Fold::Value;
+  const std::uint8_t* const from = expr::fixed_values(*values->data());
+  const auto leaf = [from](Row row) { return Value{expr::value_at<Stored>(from, row)}; };
+  // Fresh pages cost more than the folding does, so a column that can serve as it is does.
+  const bool serves =
+      std::is_same_v<Stored, Value> && alignof(Value) <= 8 && values->null_count() == 0;
+  const std::span in_place(reinterpret_cast<const Value*>(from), values->length());
+  return
+      [type, counts = Counts(values, workers),
+       folded = serves ? Folded<Fold>(in_place, values, workers)
+                       : Folded<Fold>::of(*values, leaf, workers)](std::span<const Range> ranges) {
+        return array_of(type, folded.over(ranges, std::identity{}), counts.validity(ranges));
+      };
 }
 
 struct MergedMoments {
@@ -170,53 +182,67 @@ Folding sum_of(const ArrayPtr& values, const TypePtr& type, const Workers& worke
   return folding<Sum<arrow::BasicDecimal256>, arrow::BasicDecimal256>(as(wide), wide, workers);
 }
 
-/// The least is the greatest of the inverted words. So `flip` is all ones for that, and else 0.
-template <class Stored>
-Folding extreme_as(const ArrayPtr& values, std::uint64_t flip, const Workers& workers) {
-  constexpr bool is_real = std::is_floating_point_v<Stored>;
-  if constexpr (!is_real && !std::is_same_v<Stored, std::uint64_t>) flip ^= std::uint64_t{1} << 63;
-  const auto word_of = [flip](Stored value) {
-    if constexpr (is_real) {
-      return kernels::ordered_word(std::isnan(value) ? std::abs(value) : value) ^ flip;
-    } else {
-      return static_cast<std::uint64_t>(value) ^ flip;
-    }
+template <class Number, bool IsMost>
+struct Extreme {
+  using Value = Number;
+  static Value none() {
+    using Limits = std::numeric_limits<Number>;
+    if constexpr (Limits::has_infinity) return IsMost ? -Limits::infinity() : Limits::infinity();
+    return IsMost ? Limits::lowest() : Limits::max();
+  }
+  static Value both(Value a, Value b) { return IsMost ? std::max(a, b) : std::min(a, b); }
+};
+
+/// A NaN is greater than every number. This takes several times as long.
+template <bool IsMost>
+struct ExtremeWithNan {
+  using Value = double;
+  static Value none() {
+    return IsMost ? Extreme<double, true>::none() : std::numeric_limits<double>::quiet_NaN();
+  }
+  static Value both(Value a, Value b) {
+    return std::isnan(IsMost ? b : a) ? b : Extreme<double, IsMost>::both(a, b);
+  }
+};
+
+template <class Number>
+Folding extreme_as(const ArrayPtr& values, bool is_most, const Workers& workers) {
+  const auto either = [&]<class Most, class Least>(Most, Least) {
+    return is_most ? folding<Most>(values, values->type(), workers)
+                   : folding<Least>(values, values->type(), workers);
   };
-  const auto value_of = [flip](std::uint64_t word) {
-    if constexpr (is_real) {
-      return kernels::ordered_value(word ^ flip);
-    } else {
-      return static_cast<Stored>(static_cast<std::int64_t>(word ^ flip));
-    }
-  };
-  return folding<kernels::Greatest, Stored>(values, values->type(), workers, word_of, value_of);
+  if constexpr (std::is_floating_point_v<Number>) {
+    const std::span all(values->data()->GetValues<double>(1), values->length());
+    if (std::ranges::any_of(all, [](double one) { return std::isnan(one); }))
+      return either(ExtremeWithNan<true>{}, ExtremeWithNan<false>{});
+  }
+  return either(Extreme<Number, true>{}, Extreme<Number, false>{});
 }
 
 /// For text and long decimals. A word is a value's rank, and then its place.
-Folding extreme_by_rank(const ArrayPtr& values, std::uint64_t flip, const Workers& workers) {
-  const auto word_of = [flip, ranks = ranks_of(values, workers)](Row row) {
-    return (ranks->Value(row) ^ flip) << 32 | (row + 1);
-  };
-  return [values, folded = Folded<kernels::Greatest>(*values, word_of, workers)](
+Folding extreme_by_rank(const ArrayPtr& values, bool is_most, const Workers& workers) {
+  const auto word_of = [flip = is_most ? 0 : ~std::uint64_t{0}, ranks = ranks_of(values, workers)](
+                           Row row) { return (ranks->Value(row) ^ flip) << 32 | (row + 1); };
+  return [values, folded = Folded<kernels::Greatest>::of(*values, word_of, workers)](
              std::span<const Range> ranges) {
     const auto place_of = [](std::uint64_t word) { return static_cast<Row>(word) - 1; };
     return gather(values, GatherMap::of(folded.over(ranges, place_of)));
   };
 }
 
-Folding extreme_of(const ArrayPtr& values, std::uint64_t flip, const Workers& workers) {
+Folding extreme_of(const ArrayPtr& values, bool is_most, const Workers& workers) {
   const TypePtr& type = values->type();
   const Family family = family_of(type);
   const auto as = [&](const TypePtr& own) { return cast(values, own, workers.allocator()); };
-  if (family == Family::floating) return extreme_as<double>(as(arrow::float64()), flip, workers);
-  if (type->id() == arrow::Type::UINT64) return extreme_as<std::uint64_t>(values, flip, workers);
-  if (family <= Family::integer) return extreme_as<std::int64_t>(as(arrow::int64()), flip, workers);
-  if (type->id() == arrow::Type::DECIMAL128 && precision_of(type) <= 18)
-    return extreme_as<Int128>(values, flip, workers);
+  if (family == Family::floating) return extreme_as<double>(as(arrow::float64()), is_most, workers);
+  if (type->id() == arrow::Type::UINT64) return extreme_as<std::uint64_t>(values, is_most, workers);
+  if (family <= Family::integer)
+    return extreme_as<std::int64_t>(as(arrow::int64()), is_most, workers);
+  if (type->id() == arrow::Type::DECIMAL128) return extreme_as<Int128>(values, is_most, workers);
   if (family == Family::bytes || family == Family::decimal)
-    return extreme_by_rank(values, flip, workers);
-  return type->byte_width() == 4 ? extreme_as<std::int32_t>(values, flip, workers)
-                                 : extreme_as<std::int64_t>(values, flip, workers);
+    return extreme_by_rank(values, is_most, workers);
+  return type->byte_width() == 4 ? extreme_as<std::int32_t>(values, is_most, workers)
+                                 : extreme_as<std::int64_t>(values, is_most, workers);
 }
 
 Folding value_at_end(const ArrayPtr& values, bool last) {
@@ -235,7 +261,7 @@ Folding folding_for(const expr::Measure& measure, const ArrayPtr& values, const 
   if (function == "moments") return folding<MergedMoments, Moments>(values, type, workers);
   if (function == "first" || function == "last" || family_of(type) == Family::null)
     return value_at_end(values, function == "last");
-  return extreme_of(values, function == "min" ? ~std::uint64_t{0} : 0, workers);
+  return extreme_of(values, function == "max", workers);
 }
 
 }  // namespace
@@ -247,12 +273,12 @@ std::unique_ptr<Summary> Summary::of(const expr::Measure& measure, const ArrayPt
                                            measure.column->type);
 }
 
-// The table has up to 27 entries for 16 rows. Ranks, and the widest sums, take the most.
+// The table has up to 26 entries for 32 rows. Ranks, and the widest sums, take the most.
 std::int64_t Summary::bytes_per_row(const expr::Measure& measure) {
   if (!measure.operand || measure.function == "first" || measure.function == "last") return 0;
   if (measure.function == "count") return 12;
   const int width = measure.column->type->byte_width();
-  return std::int64_t{3} * (4 + (width < 0 ? 24 : width == 16 ? 32 : std::max(width, 8)));
+  return std::int64_t{2} * (4 + (width < 0 ? 24 : width == 16 ? 32 : std::max(width, 8)));
 }
 
 }  // namespace tenon::detail
