@@ -100,7 +100,8 @@ std::string Diagnosis::text(const Message::Spelling& spelling) const {
   describe_input(out, "left:  ", left);
   describe_input(out, "right: ", right);
   describe_counts(out, left, right);
-  if (!heaviest.empty()) out << "\nKeys that multiply rows the most (left rows x right rows):\n";
+  if (!heaviest.empty())
+    out << "\nKeys that multiply rows the most (left rows x right rows, by key alone):\n";
   for (const Key& key : heaviest) {
     out << "  " << key.text << ": " << with_commas(key.left_rows) << " x "
         << with_commas(key.right_rows) << " = "

@@ -12,20 +12,35 @@ AggregateJoin::AggregateJoin(const JoinCondition& condition, const PartnerMeasur
     : BuiltJoin(right, plan, std::move(reservation), exec),
       measures_(measures),
       by_ranges_(measures.go_by_ranges(condition)),
-      is_overlap_(condition.is_overlap()),
-      right_(right.side.load(right.read, reservation_, exec)) {
+      is_overlap_(condition.is_overlap()) {
+  index(condition, right, backend);
+  if (!by_ranges_) return;
+  try {
+    summarise();
+  } catch (const Error& error) {
+    // The row that failed may be nobody's partner.
+    if (error.kind() != ErrorKind::bad_data) throw;
+    exec.profile().note(
+        "an aggregate's argument fails for some right row, so every pair is visited");
+    by_ranges_ = false;
+    index(condition, right, backend);
+  }
+}
+
+void AggregateJoin::index(const JoinCondition& condition, const SideRead& right, Backend& backend) {
+  index_.reset();
+  right_ = {};
+  Columns matched_on = right_ = right.side.load(right.read, reservation_, exec_);
   if (condition.predicate)
     residual_.emplace(*condition.predicate, Residual::candidates, false, right_);
-  Columns matched_on = right_;
   for (int column = 0; ArrayPtr & array : right_.arrays) {
-    if (std::ranges::count(measures.columns.origins, Origin{TENON_RIGHT, column++}) == 0)
+    if (std::ranges::count(measures_.columns.origins, Origin{TENON_RIGHT, column++}) == 0)
       array = nullptr;
   }
   index_.emplace(right.side, std::move(matched_on), condition.rules,
                  by_ranges_ ? as_band(condition) : condition.on_time(false),
-                 Matching{.in_order = true, .count_only = by_ranges_}, backend, exec);
+                 Matching{.in_order = true, .count_only = by_ranges_}, backend, exec_);
   sizing_ = backend.batch_sizing(index_->index().swept_rows());
-  if (by_ranges_) summarise();
 }
 
 void AggregateJoin::summarise() {

@@ -28,6 +28,7 @@ class AggregateJoin final : public BuiltJoin {
     Vector<std::uint64_t> codes;
   };
 
+  void index(const JoinCondition& condition, const SideRead& right, Backend& backend);
   void summarise();
   Step probe_group(const SideRead& left, const Batches& group);
   Step by_ranges(const SideRead& left, const BatchPtr& batch, std::span<const Range> ranges);

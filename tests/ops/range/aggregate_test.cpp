@@ -109,6 +109,14 @@ TEST_P(Partners, AValueOutsideLeavesNoTrace) {
             "x=-9223372036854775808; x=-9223372036854775808; x=9223372036854775807");
 }
 
+TEST_P(Partners, AnArgumentThatFailsMattersOnlyForAPartner) {
+  const Table rows = table({{"k", ints("[1, 2]")}, {"v", ints("[3, 9223372036854775807]")}});
+  const JoinOptions options{.on = {"k"}, .select = {"s"}, .agg = "sum(v * 2) s"};
+  EXPECT_EQ(shown(result(table({{"k", ints("[1]")}}), rows, options)), "s=6");
+  EXPECT_THAT([&] { result(table({{"k", ints("[2]")}}), rows, options); },
+              fails(ErrorKind::bad_data, "overflow"));
+}
+
 TEST_P(Partners, OtherMeasures) {
   EXPECT_EQ(over_neighbours(strings(R"(["b", "a", null, null, "c"])"), "min(v) || max(v)"),
             "x=bb; x=ab; x=aa; x=null; x=cc");

@@ -103,7 +103,7 @@ TEST_P(Explaining, Diagnose) {
   distinct keys                    5       3
   keys only on this side           3       1
 
-Keys that multiply rows the most (left rows x right rows):
+Keys that multiply rows the most (left rows x right rows, by key alone):
   k = "hot": 3 x 2 = 6
 
 Keys only on the left:
