@@ -109,8 +109,12 @@ class TopicWriter final : public RowSink {
 
   void finish() override {
     send_tombstones();
-    client_->persist([&] { return rd_kafka_flush(client_->handle(), KafkaClient::short_wait_ms); });
-    poll();
+    // What is left of a spoilt transaction is never sent, and goes only with the abort.
+    client_->persist([&] {
+      const auto code = rd_kafka_flush(client_->handle(), KafkaClient::short_wait_ms);
+      poll();
+      return spoilt_.empty() ? code : RD_KAFKA_RESP_ERR_NO_ERROR;
+    });
   }
 
  private:
