@@ -52,7 +52,7 @@ class _Call:
     def bucket(
         self, keys: list[tuple[str, ...]], operator: Operator, nulls_together: bool = False
     ) -> None:
-        planned(self.sides, lambda tables, running: operator(tables, self.options | running))
+        planned(self.sides, operator, self.options)
         self.sides = bucketed(self.sides, keys, nulls_together)
 
     def number(self, *indices: int) -> None:

@@ -98,9 +98,10 @@ def task_options(task: TaskContext) -> dict[str, Any]:
     return {"threads": task.cpus(), "device": "gpu" if gpu and gpu.addresses else "cpu"}
 
 
-def planned(sides: list[Side], operator: Operator) -> pa.Schema:
+def planned(sides: list[Side], operator: Operator, options: Mapping[str, Any]) -> pa.Schema:
     """The result's columns. A wrong call fails here, on the driver."""
-    return pa.schema(operator([side.schema().empty_table() for side in sides], {"device": "cpu"}))
+    tables = [side.schema().empty_table() for side in sides]
+    return pa.schema(operator(tables, dict(options) | {"device": "cpu"}))
 
 
 def _in_spark(result: pa.Schema, inputs: list[pa.Schema]) -> st.StructType:
@@ -152,7 +153,7 @@ def shuffled(
 ) -> DataFrame:
     """The operator's rows for every partition of bucketed sides."""
     schemas = [side.schema() for side in sides]
-    in_spark = _in_spark(planned(sides, operator), schemas)
+    in_spark = _in_spark(planned(sides, operator, options), schemas)
     for_spark = _in_arrow(in_spark, sides[0].frame.sparkSession)
 
     def run(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
