@@ -1,5 +1,8 @@
 set(TENON_HOST_INCLUDE_DIRS ${TENON_XXHASH_INCLUDE_DIR} ${TENON_PEGTL_INCLUDE_DIR}
-    $<$<BOOL:${TENON_HAS_KAFKA}>:${TENON_KAFKA_INCLUDE_DIR}>)
+    $<$<BOOL:${TENON_HAS_KAFKA}>:${TENON_KAFKA_INCLUDE_DIR}>
+    $<$<BOOL:${TENON_HAS_ROCKSDB}>:${TENON_ROCKSDB_INCLUDE_DIR}>)
+set_property(SOURCE stream/rocksdb/database.cpp DIRECTORY . ${PROJECT_SOURCE_DIR}
+             PROPERTY COMPILE_DEFINITIONS TENON_ROCKSDB_SONAME="${TENON_ROCKSDB_SONAME}")
 # With -Og, g++ cannot inline what xxHash's streaming functions insist on.
 set_property(SOURCE io/files/checkpoint_file.cpp DIRECTORY . ${PROJECT_SOURCE_DIR}
              PROPERTY COMPILE_DEFINITIONS $<$<CONFIG:Debug>:XXH_NO_INLINE_HINTS=1>)
@@ -51,8 +54,13 @@ tenon_layer(host/io/kafka NEEDS TENON_HAS_KAFKA USES host/io/registry)
 tenon_layer(host/io/lake USES host/io/json)
 tenon_layer(host/io/files USES host/io/csv host/io/lake host/ops/sort)
 
-tenon_layer(host/stream/state USES host/ops/common host/io/common)
-tenon_layer(host/stream/runtime USES host/stream/state host/io/files)
+tenon_layer(host/stream/rocksdb NEEDS TENON_HAS_ROCKSDB USES host/base)
+tenon_layer(host/stream/store USES host/stream/rocksdb host/exec/runtime)
+tenon_layer(host/stream/state USES host/stream/store host/ops/common host/io/common)
+tenon_layer(host/stream/join USES host/stream/state)
+tenon_layer(host/stream/function USES host/stream/state)
+tenon_layer(host/stream/checkpoint USES host/stream/join host/io/files)
+tenon_layer(host/stream/runtime USES host/stream/checkpoint host/stream/function)
 
 tenon_layer(host/sql/parser USES host/ops/expr)
 tenon_layer(host/sql/plan USES host/sql/parser host/ops/window host/io/common)
@@ -89,7 +97,8 @@ if(TENON_COMMAND)
     cli/arguments.cpp cli/commands.cpp cli/generate.cpp cli/inputs.cpp cli/invocation.cpp
     cli/main.cpp
     cli/pair_commands.cpp cli/progress_bar.cpp cli/read_options.cpp cli/reports.cpp cli/signals.cpp
-    cli/sql_command.cpp cli/stream_command.cpp cli/stream_options.cpp cli/terminal.cpp)
+    cli/sql_command.cpp cli/stream_command.cpp cli/stream_options.cpp cli/stream_reports.cpp
+    cli/terminal.cpp)
   tenon_precompile(tenon_command CLI/CLI.hpp)
   set_target_properties(tenon_command PROPERTIES OUTPUT_NAME tenon)
   target_compile_definitions(tenon_command PRIVATE TENON_VERSION="${PROJECT_VERSION}")

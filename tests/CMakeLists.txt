@@ -116,6 +116,6 @@ endif()
 
 # What other builds have in place of a missing dependency must compile, too.
 add_library(tenon_absent OBJECT ../host/backend/gpu/absent.cpp ../host/backend/tables/absent.cpp
-                                ../host/io/kafka/absent.cpp)
+                                ../host/io/kafka/absent.cpp ../host/stream/rocksdb/absent.cpp)
 tenon_compile_settings(tenon_absent)
 target_link_libraries(tenon_absent PRIVATE tenon::tenon)

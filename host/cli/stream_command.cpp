@@ -37,8 +37,9 @@ class StreamCommand {
     call_.find_compared_columns();
     invocation_->run([&](const Context& context) {
       const StreamInput left = input(call_.left, schema_files_[0]);
-      return detail::stream_rows(left, input(call_.right, schema_files_[1]), call_.options,
-                                 delivery_, context, as_dot_);
+      const StreamInput right = input(call_.right, schema_files_[1]);
+      return detail::stream_rows(detail::one_join(left, right, call_.options, context), delivery_,
+                                 context, as_dot_);
     });
   }
 
@@ -47,10 +48,12 @@ class StreamCommand {
     detail::Names<How> kinds = detail::names_of(How{});
     kinds.resize(4);
     add_choice(command, "--how", options.how, kinds, "Which rows to keep (inner)");
-    const detail::Names<As> roles = {{"stream", As::stream}, {"table", As::table}};
+    detail::Names<As> roles = {{"stream", As::stream}, {"table", As::table}};
     add_choice(command, "--left-as", options.left_as, roles,
                "A table has each key's latest record (stream)");
-    add_choice(command, "--right-as", options.right_as, roles, "Likewise");
+    roles.emplace_back("versioned", As::versioned);
+    add_choice(command, "--right-as", options.right_as, roles,
+               "Likewise; a versioned one is read as of each left record's time");
     add_names(command, "--left-key", options.left_key, "A table's primary key (the join key)")
         ->type_name("COLUMNS");
     add_names(command, "--right-key", options.right_key, "Likewise")->type_name("COLUMNS");

@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "host/cli/stream_reports.hpp"
 #include "host/io/common/streaming.hpp"
 #include "host/io/text/spelling.hpp"
 
@@ -26,8 +27,8 @@ std::map<std::string, std::string> read_settings(const std::string& path) {
   return settings;
 }
 
-void add_duration(CLI::App& command, const std::string& flag, std::chrono::milliseconds& target,
-                  const std::string& help) {
+CLI::Option* add_duration(CLI::App& command, const std::string& flag,
+                          std::chrono::milliseconds& target, const std::string& help) {
   const auto set = [&target, flag](const std::string& given) {
     const Distance length = parse_distance(flag, given);
     if ((!length.has_unit && length.amount != 0) || length.amount < 0 || length.amount > 1e18)
@@ -35,7 +36,7 @@ void add_duration(CLI::App& command, const std::string& flag, std::chrono::milli
                   flag + " takes a length of time, such as 10s, not " + detail::quote(given));
     target = std::chrono::milliseconds(static_cast<std::int64_t>(length.amount / 1e6));
   };
-  command.add_option_function<std::string>(flag, set, help)->type_name("D");
+  return command.add_option_function<std::string>(flag, set, help)->type_name("D");
 }
 
 }  // namespace
@@ -77,11 +78,18 @@ void KafkaOptions::add_to(CLI::App& command, Delivery& delivery,
   command.add_option("--checkpoint", delivery.checkpoint, "Keep one here, and go on from it")
       ->type_name("DIR");
   add_duration(command, "--checkpoint-every", delivery.checkpoint_every, "How often (10s)");
+  command.option_defaults()->group("Reports");
+  report_period_ = add_duration(command, "--report-every", delivery.report_every,
+                                "Tell of lag, stream time, state and late records so often (10s)");
+  command.add_option("--report", report_file_, "Add that here as JSON lines, and not to stderr")
+      ->type_name("FILE");
   command.option_defaults()->group("Options");
 }
 
 void KafkaOptions::settle(Invocation& invocation, Delivery& delivery) {
   if (!settings_file_.empty()) topic_.settings = read_settings(settings_file_);
+  if ((report_period_->count() > 0 || !report_file_.empty()) && !invocation.only_explains())
+    delivery.report = stream_reporter(report_file_);
   if (const std::string& output = invocation.output(); detail::is_topic(output)) {
     if (invocation.take_output().second.format.value_or(Format::jsonl) != Format::jsonl)
       throw Error(ErrorKind::wrong_call, "a topic's rows are JSON. Leave out --format");

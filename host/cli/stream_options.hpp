@@ -1,4 +1,4 @@
-// The options that `stream` and `sql` share: late records, Kafka and checkpoints.
+// The options that `stream` and `sql` share: late records, Kafka, checkpoints and reports.
 #pragma once
 
 #include "host/cli/arguments.hpp"
@@ -19,7 +19,8 @@ void add_arrival_options(CLI::App& command, auto& options, Delivery& delivery) {
 
 class KafkaOptions {
  public:
-  /// Adds those of checkpoints too. `add_schemas` adds the command's own way to name them.
+  /// Adds those of checkpoints and reports too. `add_schemas` adds the command's own way to name
+  /// them.
   void add_to(CLI::App& command, Delivery& delivery, const std::function<void()>& add_schemas);
 
   /// After parsing. Hands -o over to `delivery`.
@@ -31,6 +32,8 @@ class KafkaOptions {
  private:
   Topic topic_;
   std::string settings_file_;
+  std::string report_file_;
+  const CLI::Option* report_period_ = nullptr;
 };
 
 }  // namespace tenon::cli

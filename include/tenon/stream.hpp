@@ -16,6 +16,8 @@ class Function;
 enum class As {
   stream,  ///< every record is a row
   table,   ///< the latest record of each primary key is
+  /// For the right: a table as it stood at each left record's own time. It needs `time`.
+  versioned,
 };
 
 using OnRows = std::function<void(const std::shared_ptr<arrow::RecordBatch>&)>;
@@ -53,7 +55,7 @@ struct StreamOptions {
 };
 
 /// A join that is pushed records, and calls `on_rows` with the rows that they give before the push
-/// returns. Use it from one thread at a time. A push that finds the memory limit passed takes
+/// returns. Use it from one thread at a time. A push that finds no room for the state takes
 /// nothing, so the state can still be saved; any other failure ends it.
 class StreamJoin {
  public:
@@ -70,7 +72,7 @@ class StreamJoin {
   /// The end of input: pads the records that still wait for a partner.
   void finish();
 
-  /// Writes the state, atomically, with a note of the caller's, such as how far it has read.
+  /// Writes the whole state, atomically, with a note of the caller's, such as how far it has read.
   void save(const std::filesystem::path& file, const std::string& bookmark = {}) const;
   /// Before the first push, takes up what the same query saved. Returns the bookmark.
   std::string restore(const std::filesystem::path& file);
@@ -109,6 +111,24 @@ using StreamInput = std::variant<Input, Topic>;
 std::shared_ptr<Rows> stream(const StreamInput& left, const StreamInput& right,
                              const StreamOptions& options, const Context& context = {});
 
+/// How a running stream stands.
+struct StreamReport {
+  struct Partition {
+    std::string input;
+    int number = 0;
+    std::int64_t offset = 0;  ///< of its next record; in a file, its next row
+    /// How far its end is beyond that, where the end is known.
+    std::optional<std::int64_t> lag = {};
+  };
+  std::vector<Partition> partitions = {};
+  /// The greatest time that this run has read, as text. Empty while there is none.
+  std::string stream_time = {};
+  std::uint64_t state_memory_bytes = 0;
+  std::uint64_t state_disk_bytes = 0;
+  std::uint64_t late_records = 0;
+  std::uint64_t dead_letters = 0;
+};
+
 /// Where a stream's rows go. With a `checkpoint`, each path is a folder of part files.
 struct Delivery {
   std::variant<std::filesystem::path, Topic> output = {};
@@ -119,6 +139,9 @@ struct Delivery {
   /// A folder. A run goes on from the checkpoint in it.
   std::filesystem::path checkpoint = {};
   std::chrono::milliseconds checkpoint_every{10'000};
+  /// Called between batches, so often, and at the end of input.
+  std::function<void(const StreamReport&)> report = {};
+  std::chrono::milliseconds report_every{10'000};
 };
 
 /// Runs `stream` until its inputs end, or `Context::stop` is requested.

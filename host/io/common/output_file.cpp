@@ -25,6 +25,14 @@ void sync_to_disk(const fs::path& path) {
   system_call(fsync(Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC)).get()));
 }
 
+void create_on_disk(const std::filesystem::path& folder) {
+  if (is_directory(folder)) return;
+  const std::filesystem::path parent = (absolute(folder) / "").parent_path().parent_path();
+  create_on_disk(parent);
+  create_directory(folder);
+  sync_to_disk(parent);
+}
+
 OutputFile::OutputFile(const fs::path& path) {
   if (path == "-") {
     file_ = Descriptor(dup(STDOUT_FILENO));

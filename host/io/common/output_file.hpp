@@ -10,6 +10,8 @@ std::filesystem::path hidden_name_beside(const std::filesystem::path& path);
 
 /// Returns once a file, or a folder's list of names, is on the disk.
 void sync_to_disk(const std::filesystem::path& path);
+/// Makes a folder, and those above it, so that they outlast a crash.
+void create_on_disk(const std::filesystem::path& folder);
 
 /// A file that appears whole, at `commit`, or not at all.
 ///

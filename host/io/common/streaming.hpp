@@ -8,6 +8,21 @@ namespace tenon::detail {
 
 using Offsets = std::vector<std::int64_t>;
 
+/// How far a partition has been read.
+struct Position {
+  std::int64_t offset = 0;   ///< of its next record
+  std::uint64_t digest = 0;  ///< of the one before, to know the partition again by; 0 if unknown
+};
+using Positions = std::vector<Position>;
+
+/// Whether rows are taken back as well as added: for two tables, or a table whose unmatched rows
+/// are kept.
+inline bool is_changelog(How how, bool left_is_stream, bool right_is_stream) {
+  const auto keeps = [how](How side) { return how == side || how == How::full; };
+  return (!left_is_stream && (!right_is_stream || keeps(How::left))) ||
+         (!right_is_stream && keeps(How::right));
+}
+
 inline constexpr std::string_view topic_scheme = "kafka://";
 inline bool is_topic(std::string_view name) { return name.starts_with(topic_scheme); }
 
@@ -38,8 +53,9 @@ struct Fetched {
   };
   Kind kind;
   BatchPtr rows = nullptr;
-  Offsets offsets = {};  ///< each row's; empty if they follow on from the last
+  Positions positions = {};  ///< after each row; empty if the rows are numbered in order
   Message complaint = {};
+  ArrayPtr message_times = nullptr;  ///< of a topic's records, in milliseconds, as int64
 };
 
 /// One input, as partitions that each have their own order.
@@ -52,10 +68,16 @@ class Partitions {
   virtual bool ends_in_tombstones() const { return false; }
   /// Whether it goes on past what it holds now.
   virtual bool is_live() const { return false; }
-  /// Starts from `saved` offsets where there are some, and returns every partition's.
-  virtual Offsets start(Source& checked, const ScanRequest& request, const Offsets& saved) = 0;
+  /// Starts from `saved` positions where there are some, and returns every partition's. The workers
+  /// must outlive the last fetch.
+  virtual Positions start(Source& checked, const ScanRequest& request, const Positions& saved,
+                          const Workers& workers) = 0;
+  /// Starts the partitions that have appeared since, and returns their positions.
+  virtual Positions added() { return {}; }
   /// Does not wait.
   virtual Fetched fetch(int partition) = 0;
+  /// The offset after a partition's last record, as last heard of.
+  virtual std::optional<std::int64_t> end_of(int partition) const = 0;
 };
 
 /// What a topic's reader needs to know of its run.
@@ -77,8 +99,9 @@ inline SchemaPtr dead_letter_schema() {
                         {"error", arrow::utf8()}});
 }
 
-/// Rows between checkpoints form an epoch. Each sink seals it; the checkpoint is written, but not
-/// yet in force; a topic commits; the checkpoint comes into force; folders publish.
+/// Rows between checkpoints form an epoch. Each sink seals it, and syncs it; the checkpoint is
+/// written, but not yet in force; a topic commits; the checkpoint comes into force; folders
+/// publish. Rows of the next epoch may be written from the seal on.
 class RowSink {
  public:
   virtual ~RowSink() = default;
@@ -86,6 +109,8 @@ class RowSink {
   /// No row may come for a while.
   virtual void pause() {}
   virtual void seal(std::uint64_t /*epoch*/) {}
+  /// It runs on another thread, beside `write`.
+  virtual void sync(std::uint64_t /*epoch*/) const {}
   virtual void commit(std::uint64_t /*epoch*/) {}
   /// After a crash, whether that was done.
   virtual bool has_committed(std::uint64_t /*epoch*/) { return false; }
@@ -94,19 +119,32 @@ class RowSink {
   virtual void finish() {}
 };
 
-/// Writes as `tenon::write` does: whole, at `finish`.
-std::unique_ptr<RowSink> file_sink(const std::filesystem::path& path, SchemaPtr schema,
-                                   const WriteOptions& options);
-/// A part file for each epoch. Unless it `resumes`, the folder must have none.
-std::unique_ptr<RowSink> epoch_folder(const std::filesystem::path& path, SchemaPtr schema,
-                                      WriteOptions options, bool resumes);
+struct FileOutput {
+  std::filesystem::path path;
+  SchemaPtr schema;
+  WriteOptions options;
+  Workers workers;
+  std::int64_t block_bytes;
+};
 
-/// Rows for a topic have the value's columns, the key's, and in a changelog then `_op`.
+/// Writes as `tenon::write` does: whole, at `finish`.
+std::unique_ptr<RowSink> file_sink(const FileOutput& output);
+/// A part file for each epoch. Unless it `resumes`, the folder must have none.
+std::unique_ptr<RowSink> epoch_folder(FileOutput output, bool resumes);
+
+/// Rows for a topic have the value's columns, the key's, any number of message times, and in a
+/// changelog then `_op`.
 struct MessageShape {
   int values;
   int keys;
   bool is_changelog;
 };
+
+inline constexpr const char* message_time_name = "message time";
+/// A column of timestamps, as a message's times; null for any other.
+ArrayPtr as_message_times(const ArrayPtr& column);
+/// The latest of each row's message times, among its columns from `first` on.
+ArrayPtr latest_message_times(const arrow::RecordBatch& rows, int first = 0);
 
 struct Transactions {
   std::string id;

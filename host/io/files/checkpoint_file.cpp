@@ -15,40 +15,41 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 constexpr std::string_view checkpoint_magic = "TENONCKP";
-constexpr std::uint64_t checkpoint_version = 1;
+constexpr std::uint64_t checkpoint_version = 2;
 
 std::size_t padding_after(std::size_t bytes) { return -bytes % 8; }
 
-std::vector<BufferPtr> sections_of(const BufferPtr& file) {
+CheckpointFile sections_of(const BufferPtr& file) {
   const std::string_view bytes(*file);
   const auto word_at = [&](std::size_t offset) {
     std::uint64_t word = 0;
     bytes.copy(reinterpret_cast<char*>(&word), sizeof word, offset);
     return word;
   };
-  const auto require_sound = [](bool holds) {
-    if (!holds)
-      throw Error(
-          ErrorKind::bad_data,
-          "it is damaged. Put back a copy, or start again with a new checkpoint and output");
-  };
-  require_sound(bytes.size() >= 24 && bytes.size() % 8 == 0 && bytes.starts_with(checkpoint_magic));
+  require_sound_checkpoint(bytes.size() >= 24 && bytes.size() % 8 == 0 &&
+                           bytes.starts_with(checkpoint_magic));
   const std::size_t end = bytes.size() - 8;
-  require_sound(XXH3_64bits(bytes.data(), end) == word_at(end));
-  if (word_at(8) != checkpoint_version)
+  require_sound_checkpoint(XXH3_64bits(bytes.data(), end) == word_at(end));
+  if (word_at(8) > checkpoint_version)
     throw Error(ErrorKind::bad_data, "it has format version " + std::to_string(word_at(8)) +
                                          ", which needs a later tenon");
   std::vector<BufferPtr> sections;
   for (std::size_t offset = 16; offset < end;) {
     const std::uint64_t size = word_at(offset);
-    require_sound(size <= end - offset - 8);
+    require_sound_checkpoint(size <= end - offset - 8);
     sections.push_back(arrow::SliceBuffer(file, offset + 8, size));
     offset += 8 + size + padding_after(size);
   }
-  return sections;
+  return {word_at(8), std::move(sections)};
 }
 
 }  // namespace
+
+void require_sound_checkpoint(bool holds) {
+  if (!holds)
+    throw Error(ErrorKind::bad_data,
+                "it is damaged. Put back a copy, or start again with a new checkpoint and output");
+}
 
 void write_checkpoint(const std::filesystem::path& path,
                       const std::function<void(const PutSection&)>& sections) {
@@ -78,14 +79,14 @@ void write_checkpoint(const std::filesystem::path& path,
   });
 }
 
-std::vector<BufferPtr> read_checkpoint(const std::filesystem::path& path) {
-  const auto file = unwrap(arrow::io::ReadableFile::Open(path));
+CheckpointFile read_checkpoint(const std::filesystem::path& path) {
+  const auto file = unwrap(arrow::io::MemoryMappedFile::Open(path, arrow::io::FileMode::READ));
   return sections_of(unwrap(file->Read(unwrap(file->GetSize()))));
 }
 
 CheckpointFolder::CheckpointFolder(const std::filesystem::path& path) : path_(path) {
   with_error_context("cannot use the checkpoint " + path.native(), [&] {
-    create_directories(path);
+    create_on_disk(path);
     lock_ = Descriptor(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
       throw Error(ErrorKind::io, "another run is using it");

@@ -13,21 +13,21 @@ namespace {
 
 class EpochFolder final : public RowSink {
  public:
-  EpochFolder(const std::filesystem::path& path, SchemaPtr schema, WriteOptions options,
-              bool resumes)
-      : folder_(path), schema_(std::move(schema)), options_(std::move(options)) {
+  EpochFolder(FileOutput output, bool resumes) : folder_(output.path), parts_(std::move(output)) {
+    const std::filesystem::path& path = folder_;
+    parts_.path /= unsealed;
     if (path == "-" || is_address(path.native()) || (path.has_filename() && !is_directory(path)))
       throw Error(ErrorKind::wrong_call, "with " + option("checkpoint") +
                                              ", rows go to a folder or a topic" + advice("End ") +
                                              quote(shown_name(path)) + " with /");
-    if (options_.part_rows)
+    if (parts_.options.part_rows)
       throw Error(ErrorKind::wrong_call,
                   "each checkpoint makes a part, so leave out " + option("part_rows"));
-    if (!options_.format)
-      options_.format = format_of_extension(path.has_filename() ? path : path.parent_path())
-                            .value_or(Format::parquet);
+    if (!parts_.options.format)
+      parts_.options.format = format_of_extension(path.has_filename() ? path : path.parent_path())
+                                  .value_or(Format::parquet);
     with_error_context("cannot write " + file_name(folder_), [&] {
-      create_directories(folder_);
+      create_on_disk(folder_);
       if (!resumes && has_parts())
         throw Error(ErrorKind::io,
                     "it holds files, and the checkpoint is new. Name a new or empty folder");
@@ -44,9 +44,13 @@ class EpochFolder final : public RowSink {
   void seal(std::uint64_t epoch) override {
     if (!part_) return;
     std::exchange(part_, nullptr)->finish();
+    with_error_context("cannot write " + file_name(folder_),
+                       [&] { rename(folder_ / unsealed, sealed_part(epoch)); });
+  }
+
+  void sync(std::uint64_t epoch) const override {
     with_error_context("cannot write " + file_name(folder_), [&] {
-      sync_to_disk(folder_ / unsealed);
-      rename(folder_ / unsealed, folder_ / std::string(sealed).append(zero_padded(epoch, 10)));
+      if (exists(sealed_part(epoch))) sync_to_disk(sealed_part(epoch));
       sync_to_disk(folder_);
     });
   }
@@ -58,8 +62,9 @@ class EpochFolder final : public RowSink {
         if (name.starts_with(sealed))
           std::from_chars(name.data() + sealed.size(), name.data() + name.size(), own);
         if (name.starts_with(sealed) && own <= epoch) {
-          rename(folder_ / name, folder_ / (name.substr(1) + extension_for(*options_.format)));
-        } else if (name.starts_with(sealed) || name.starts_with(".tenon-")) {
+          rename(folder_ / name,
+                 folder_ / (name.substr(1) + extension_for(*parts_.options.format)));
+        } else if (name.starts_with(sealed) || (name.starts_with(".tenon-") && !part_)) {
           remove(folder_ / name);
         }
       }
@@ -71,6 +76,7 @@ class EpochFolder final : public RowSink {
     if (has_parts()) return;
     open_part();
     seal(0);
+    sync(0);
     publish(0);
   }
 
@@ -78,7 +84,10 @@ class EpochFolder final : public RowSink {
   static constexpr std::string_view unsealed = ".tenon-open";
   static constexpr std::string_view sealed = ".part-";
 
-  void open_part() { part_ = file_sink(folder_ / unsealed, schema_, options_); }
+  void open_part() { part_ = file_sink(parts_); }
+  std::filesystem::path sealed_part(std::uint64_t epoch) const {
+    return folder_ / std::string(sealed).append(zero_padded(epoch, 10));
+  }
 
   std::vector<std::string> names() const {
     std::vector<std::string> all;
@@ -93,16 +102,14 @@ class EpochFolder final : public RowSink {
   }
 
   std::filesystem::path folder_;
-  SchemaPtr schema_;
-  WriteOptions options_;
+  FileOutput parts_;
   std::unique_ptr<RowSink> part_;
 };
 
 }  // namespace
 
-std::unique_ptr<RowSink> epoch_folder(const std::filesystem::path& path, SchemaPtr schema,
-                                      WriteOptions options, bool resumes) {
-  return std::make_unique<EpochFolder>(path, std::move(schema), std::move(options), resumes);
+std::unique_ptr<RowSink> epoch_folder(FileOutput output, bool resumes) {
+  return std::make_unique<EpochFolder>(std::move(output), resumes);
 }
 
 }  // namespace tenon::detail

@@ -54,21 +54,27 @@ void write_result(Result& result, const std::filesystem::path& path, const Write
   with_error_context(subject, [&] { destination.finish(); });
 }
 
+/// Waits for a block for each worker, and has them encoded side by side.
 class FileSink final : public RowSink {
  public:
-  FileSink(const std::filesystem::path& path, SchemaPtr schema, const WriteOptions& options)
-      : subject_(writing(path)),
+  explicit FileSink(const FileOutput& output)
+      : subject_(writing(output.path)),
         destination_(with_error_context(
-            subject_, [&] { return Destination(path, std::move(schema), options); })),
-        most_{options.row_group_rows.value_or(Limits{}.block_rows), Limits{}.block_bytes},
-        is_watched_(path == "-") {}
+            subject_, [&] { return Destination(output.path, output.schema, output.options); })),
+        workers_(output.workers),
+        most_{output.options.row_group_rows.value_or(Limits{}.block_rows), output.block_bytes},
+        is_watched_(output.path == "-") {}
 
   void write(const BatchPtr& rows) override {
     for (std::int64_t first = 0; first < rows->num_rows();) {
-      const BatchPtr& part = block_.emplace_back(rows->Slice(first, most_.rows - size_.rows));
+      if (blocks_.empty() || is_full(blocks_.back())) blocks_.push_back({.rows_before = rows_});
+      Block& block = blocks_.back();
+      const BatchPtr& part =
+          block.batches.emplace_back(rows->Slice(first, most_.rows - block.size.rows));
       first += part->num_rows();
-      size_ = {size_.rows + part->num_rows(), size_.bytes + byte_size(*part)};
-      if (size_.reaches(most_) || std::ssize(block_) == most_batches) flush();
+      rows_ += part->num_rows();
+      block.size = {block.size.rows + part->num_rows(), block.size.bytes + byte_size(*part)};
+      if (is_full(block) && std::ssize(blocks_) == workers_.count()) flush();
     }
   }
 
@@ -82,21 +88,36 @@ class FileSink final : public RowSink {
   }
 
  private:
-  void flush() {
-    if (block_.empty()) return;
-    with_error_context(subject_,
-                       [&] { destination_.encode(std::exchange(block_, {}), written_)(); });
-    written_ += std::exchange(size_, {0, 0}).rows;
+  struct Block {
+    std::uint64_t rows_before;
+    Batches batches = {};
+    BlockSize size{0, 0};
+    Commit append = nullptr;
+  };
+
+  bool is_full(const Block& block) const {
+    constexpr std::size_t most_batches = 4096;
+    return block.size.reaches(most_) || block.batches.size() == most_batches;
   }
 
-  static constexpr int most_batches = 4096;
+  void flush() {
+    workers_.for_each(blocks_.size(), [&](std::size_t i) {
+      Block& block = blocks_[i];
+      block.append = with_error_context(subject_, [&] {
+        return destination_.encode(std::move(block.batches), block.rows_before);
+      });
+    });
+    for (const Block& block : std::exchange(blocks_, {}))
+      with_error_context(subject_, std::cref(block.append));
+  }
+
   Message subject_;
   Destination destination_;
+  Workers workers_;
   BlockSize most_;
   bool is_watched_;
-  Batches block_;
-  BlockSize size_{0, 0};
-  std::uint64_t written_ = 0;
+  std::vector<Block> blocks_;
+  std::uint64_t rows_ = 0;
 };
 
 }  // namespace
@@ -116,11 +137,10 @@ std::string explain_write(Rows& rows, const std::filesystem::path& path,
   return "  encode   Parquet on the GPU" + others + '\n';
 }
 
-std::unique_ptr<RowSink> file_sink(const std::filesystem::path& path, SchemaPtr schema,
-                                   const WriteOptions& options) {
-  require_call(options.partition_by.empty(),
+std::unique_ptr<RowSink> file_sink(const FileOutput& output) {
+  require_call(output.options.partition_by.empty(),
                option("partition_by") + " is not for a stream's rows");
-  return std::make_unique<FileSink>(path, std::move(schema), options);
+  return std::make_unique<FileSink>(output);
 }
 
 }  // namespace tenon::detail

@@ -101,7 +101,7 @@ rd_kafka_resp_err_t KafkaClient::describe_topic() {
   const KafkaOwned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> owned(found);
   if (std::exchange(cut_off_since_, {})) notify_(address() + ": the brokers are back");
   if (found->topic_cnt != 1) return RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
-  if (partitions_ == 0) partitions_ = found->topics->partition_cnt;
+  partitions_ = std::max(partitions_, found->topics->partition_cnt);
   return found->topics->err;
 }
 

@@ -31,7 +31,10 @@ class KafkaClient {
   rd_kafka_topic_t* topic() const { return topic_.get(); }
   const char* topic_name() const { return rd_kafka_topic_name(topic()); }
   const std::string& address() const { return given_.address; }
+  /// As the brokers last said.
   int partitions() const { return partitions_; }
+  /// Asks them again.
+  rd_kafka_resp_err_t describe_topic();
 
   /// Throws on a fatal error, or the end of its patience.
   void poll(int milliseconds = 0);
@@ -52,7 +55,6 @@ class KafkaClient {
   Error out_of_patience(const std::string& why) const;
   /// Gives `request` its time in milliseconds, which grows for a distant broker.
   rd_kafka_resp_err_t ask(const std::function<rd_kafka_resp_err_t(int)>& request);
-  rd_kafka_resp_err_t describe_topic();
   void on_error(rd_kafka_resp_err_t code, const std::string& reason);
   std::string without_secrets(std::string text) const;
 

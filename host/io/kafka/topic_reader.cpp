@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "host/base/limits.hpp"
+#include "host/column/byte_strings.hpp"
 #include "host/column/convert.hpp"
 #include "host/column/gather.hpp"
 #include "host/column/text.hpp"
@@ -41,6 +42,20 @@ ArrayPtr partitions_of(KafkaMessages messages) {
                      [](auto& message) { return message.partition; });
 }
 
+ArrayPtr times_of(KafkaMessages messages) {
+  return column_from(messages, arrow::Int64Builder(), [](auto& message) {
+    const std::int64_t time = rd_kafka_message_timestamp(&message, nullptr);
+    return time == -1 ? std::nullopt : std::optional(time);
+  });
+}
+
+/// The digest is stored in checkpoints. It leaves out the time, which a mirror of the topic may
+/// change.
+Position position_after(const rd_kafka_message_t& message) {
+  return {message.offset + 1, 1 | XXH3_64bits_withSeed(message.payload, message.len,
+                                                       XXH3_64bits(message.key, message.key_len))};
+}
+
 /// librdkafka fetches again by itself after these.
 bool is_passing(rd_kafka_resp_err_t code) {
   constexpr std::array passing = {RD_KAFKA_RESP_ERR__TRANSPORT,
@@ -74,7 +89,7 @@ class TopicReader final : public Partitions {
     Offsets firsts;
     client_.persist([&] { return client_.list_offsets(RD_KAFKA_OFFSET_BEGINNING, firsts); });
     client_.persist([&] { return client_.list_offsets(RD_KAFKA_OFFSET_END, ends_); });
-    for (int i = 0; i < client_.partitions(); ++i) {
+    for (std::size_t i = 0; i < partitions_.size(); ++i) {
       partitions_[i].first = firsts[i];
       partitions_[i].end = ends_[i];
     }
@@ -96,21 +111,49 @@ class TopicReader final : public Partitions {
         stream_source(unwrap(arrow::RecordBatchReader::Make({}, schema_)), topic_.address));
   }
 
-  Offsets start(Source& /*checked*/, const ScanRequest& request, const Offsets& saved) override {
+  Positions start(Source& /*checked*/, const ScanRequest& request, const Positions& saved,
+                  const Workers& /*workers*/) override {
     request_ = request;
     if (saved.size() > partitions_.size())
       throw client_.failure("it has fewer partitions than the checkpoint");
-    Offsets offsets = saved;
-    for (int i = 0; const Partition& own : partitions_) {
+    Positions positions = saved;
+    for (int i = 0; Partition & own : partitions_) {
       if (i >= std::ssize(saved))
-        offsets.push_back(topic_.from_end && saved.empty() ? own.end : own.first);
-      if (offsets[i] < own.first || offsets[i] > own.end)
+        positions.push_back({topic_.from_end && saved.empty() ? own.end : own.first});
+      const auto [offset, digest] = own.resumes_at = positions[i];
+      if (offset < own.first || offset > own.end)
         throw client_.failure("partition " + std::to_string(i) + " no longer has offset " +
-                              std::to_string(offsets[i]) + ", where the checkpoint left off");
-      begin(i, offsets[i]);
-      ++i;
+                              std::to_string(offset) + ", where the checkpoint left off");
+      // The last record is read again, to see that the partition is still the same one.
+      begin(i++, digest != 0 && offset > own.first ? offset - 1 : offset);
     }
-    return offsets;
+    return positions;
+  }
+
+  Positions added() override {
+    using namespace std::chrono_literals;
+    if (topic_.stop_at_end || KafkaClient::Clock::now() - counted_at_ < 2s) return {};
+    Offsets firsts;
+    const bool has_more = !client_.describe_topic() &&
+                          client_.partitions() > std::ssize(partitions_) &&
+                          !client_.list_offsets(RD_KAFKA_OFFSET_BEGINNING, firsts) &&
+                          !client_.list_offsets(RD_KAFKA_OFFSET_END, ends_);
+    counted_at_ = KafkaClient::Clock::now();
+    Positions positions;
+    for (auto i = static_cast<int>(partitions_.size()); has_more && i < std::ssize(firsts); ++i) {
+      use_.notify(topic_.address + " has a new partition, " + std::to_string(i));
+      partitions_.emplace_back().end = ends_[i];
+      begin(i, positions.emplace_back(Position{firsts[i]}).offset);
+    }
+    return positions;
+  }
+
+  std::optional<std::int64_t> end_of(int partition) const override {
+    if (topic_.stop_at_end) return partitions_[partition].end;
+    std::int64_t first = 0;
+    std::int64_t end = 0;  // as of the last fetch
+    rd_kafka_get_watermark_offsets(client_.handle(), client_.topic_name(), partition, &first, &end);
+    return std::max(end, ends_[partition]);
   }
 
   Fetched fetch(int partition) override {
@@ -139,6 +182,7 @@ class TopicReader final : public Partitions {
     std::int64_t first = 0;
     std::int64_t end = 0;   // as the run began
     std::int64_t next = 0;  // to be received
+    Position resumes_at;
     std::optional<KafkaClient::Clock::time_point> failing_since;
     std::shared_ptr<void> consuming;
     bool reached_end = false;
@@ -200,12 +244,24 @@ class TopicReader final : public Partitions {
       own.next = message->offset + (own.is_caught_up ? 0 : 1);
       own.reached_end = own.is_caught_up || message->offset + 1 >= own.end;
       if (own.is_caught_up || (stops_at_end && message->offset >= own.end)) continue;
+      if (message->offset < own.resumes_at.offset) {
+        require_same_record(*message, own.resumes_at);
+        continue;
+      }
       own.busy_at = KafkaClient::Clock::now();
       size = {size.rows + 1, size.bytes + static_cast<std::int64_t>(message->len)};
       messages.push_back(std::move(message));
     }
     if (messages.empty()) client_.poll();
     return messages;
+  }
+
+  void require_same_record(const rd_kafka_message_t& message, const Position& saved) const {
+    if (position_after(message).digest == saved.digest) return;
+    throw client_.failure("partition " + std::to_string(message.partition) +
+                          " has another record at offset " + std::to_string(message.offset) +
+                          " than the checkpoint saw, so the topic was made again or cut back. "
+                          "Start with a new checkpoint and output");
   }
 
   SchemaPtr json_schema() {
@@ -250,7 +306,9 @@ class TopicReader final : public Partitions {
     try {
       Fetched good{Fetched::Kind::records,
                    unwrap(rows_of(messages)->SelectColumns(request_.columns))};
-      for (const KafkaMessage& message : messages) good.offsets.push_back(message->offset);
+      for (const KafkaMessage& message : messages)
+        good.positions.push_back(position_after(*message));
+      good.message_times = times_of(messages);
       own.decoded.push_back(std::move(good));
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::io || error.kind() == ErrorKind::cancelled)
@@ -268,22 +326,20 @@ class TopicReader final : public Partitions {
     if (values.size() < messages.size()) {
       if (!use_.can_follow_tombstones)
         throw Error(ErrorKind::bad_data,
-                    "a tombstone has only its _key, which is not the table's key. Give " +
-                        option("left_key", "_key") + " or " + option("right_key", "_key"));
+                    "a tombstone has only its _key and _time, and the table goes by other "
+                    "columns. Give " +
+                        option("left_key", "_key") + " or " + option("right_key", "_key") +
+                        ", or join a versioned table on those two");
       std::vector<Row> places;
       for (Row next = 0; const KafkaMessage& message : messages)
         places.push_back(message->payload ? next++ : no_row);
       const GatherMap picks = GatherMap::of(places);
       for (ArrayPtr& array : arrays) array = gather(array, picks);
     }
-    const auto time_of = [](auto& message) {
-      const std::int64_t time = rd_kafka_message_timestamp(&message, nullptr);
-      return time == -1 ? std::nullopt : std::optional(time);
-    };
     arrays.push_back(
         with_error_context("its key", [&] { return formats_.keys(keys_of(messages)); }));
-    arrays.push_back(cast(column_from(messages, arrow::Int64Builder(), time_of),
-                          schema_->field(static_cast<int>(arrays.size()))->type()));
+    arrays.push_back(
+        cast(times_of(messages), schema_->field(static_cast<int>(arrays.size()))->type()));
     arrays.push_back(partitions_of(messages));
     arrays.push_back(column_from(messages, arrow::BooleanBuilder(),
                                  [](auto& message) { return message.payload == nullptr; }));
@@ -306,7 +362,7 @@ class TopicReader final : public Partitions {
         text(why.text())};
     return {Fetched::Kind::undecodable,
             arrow::RecordBatch::Make(dead_letter_schema(), 1, arrays),
-            {one[0]->offset},
+            {position_after(*one[0])},
             topic_.address + ", partition " + std::to_string(one[0]->partition) + ", offset " +
                 std::to_string(one[0]->offset) + ": " + why};
   }
@@ -318,6 +374,7 @@ class TopicReader final : public Partitions {
   std::vector<Partition> partitions_;
   Offsets ends_;  // as the leaders last gave them
   KafkaClient::Clock::time_point ask_again_at_;
+  KafkaClient::Clock::time_point counted_at_ = KafkaClient::Clock::now();
   std::optional<KafkaClient::Clock::time_point> unanswered_since_;
   ValueFormat format_;
   SchemaPtr schema_;

@@ -1,9 +1,11 @@
 // An epoch is one transaction, which also commits the epoch's number as a consumer group's offset.
 // After a crash, that offset says which of two checkpoints the topic agrees with. A transaction
-// that the broker fails is aborted, and sent again from a log of its messages.
+// that the broker fails is aborted, and sent again from a log of its messages. A producer has one
+// transaction at a time, so from a seal to its commit the next epoch's messages wait in another
+// log.
 #include <arrow/array/array_nested.h>
 
-#include <unordered_set>
+#include <unordered_map>
 
 #include "host/column/text.hpp"
 #include "host/io/kafka/client.hpp"
@@ -55,25 +57,26 @@ class TopicWriter final : public RowSink {
   }
 
   void write(const BatchPtr& rows) override {
-    begin();
     const std::span<const ArrayPtr> columns = rows->columns();
     const Text values = to_json(std::make_shared<arrow::StructArray>(
         arrow::struct_(arrow::FieldVector(rows->schema()->fields().begin(),
                                           rows->schema()->fields().begin() + shape_.values)),
         rows->num_rows(), arrow::ArrayVector(columns.begin(), columns.begin() + shape_.values)));
+    const arrow::Int64Array times(latest_message_times(*rows, shape_.values)->data());
     for (std::int64_t row = 0; row < rows->num_rows(); ++row) {
+      const std::int64_t time = std::max<std::int64_t>(times[row].value_or(0), 0);
       MessageKey key = message_key(columns.subspan(shape_.values, shape_.keys), row);
       if (shape_.is_changelog && !key)
         key = "null";  // a compacted topic takes no message without one
       if (shape_.is_changelog &&
           static_cast<const arrow::StringArray&>(*columns.back()).GetView(row) == "-") {
         if (std::exchange(after_upsert_, false)) send_tombstones();
-        leaving_.insert(*key);
+        leaving_[*key] = time;
         continue;
       }
       if (shape_.is_changelog) leaving_.erase(*key);
       after_upsert_ = true;
-      send(key, values->GetView(row));
+      send({key, values->GetView(row), time});
     }
     poll();
   }
@@ -83,7 +86,10 @@ class TopicWriter final : public RowSink {
     poll();
   }
 
-  void seal(std::uint64_t /*epoch*/) override { finish(); }
+  void seal(std::uint64_t /*epoch*/) override {
+    finish();
+    if (transactions_) next_epoch_ = std::make_unique<MessageLog>(transactions_->temp_dir);
+  }
 
   void commit(std::uint64_t epoch) override {
     constexpr int most_tries = 5;
@@ -92,6 +98,8 @@ class TopicWriter final : public RowSink {
       send_again();
     }
     log_.reset();
+    if (const auto waiting = std::exchange(next_epoch_, nullptr))
+      waiting->replay(std::bind_front(&TopicWriter::send, this));
   }
 
   bool has_committed(std::uint64_t epoch) override {
@@ -109,6 +117,13 @@ class TopicWriter final : public RowSink {
 
   void finish() override {
     send_tombstones();
+    flush();
+  }
+
+ private:
+  static constexpr int wait_ms = 5000;
+
+  void flush() {
     // What is left of a spoilt transaction is never sent, and goes only with the abort.
     client_->persist([&] {
       const auto code = rd_kafka_flush(client_->handle(), KafkaClient::short_wait_ms);
@@ -116,9 +131,6 @@ class TopicWriter final : public RowSink {
       return spoilt_.empty() ? code : RD_KAFKA_RESP_ERR_NO_ERROR;
     });
   }
-
- private:
-  static constexpr int wait_ms = 5000;
 
   void poll() {
     client_->poll();
@@ -152,7 +164,7 @@ class TopicWriter final : public RowSink {
     spoilt_.clear();
     transact([&] { return rd_kafka_begin_transaction(client_->handle()); });
     log_->replay(std::bind_front(&TopicWriter::produce, this));
-    finish();
+    flush();
   }
 
   void connect(bool idempotent) {
@@ -201,22 +213,28 @@ class TopicWriter final : public RowSink {
 
   /// A row that leaves and enters again in one change is a plain upsert, so tombstones wait.
   void send_tombstones() {
-    for (const std::string& key : std::exchange(leaving_, {})) send(key, {});
+    for (const auto& [key, time] : std::exchange(leaving_, {})) send({key, {}, time});
   }
 
-  void send(const MessageKey& key, MessageLog::Part value) {
-    if (log_) log_->append(key, value);
-    produce(key, value);
+  void send(const MessageLog::Entry& message) {
+    if (next_epoch_) return next_epoch_->append(message);
+    begin();
+    if (log_) log_->append(message);
+    produce(message);
   }
 
-  void produce(MessageLog::Part key, MessageLog::Part value) {
+  void produce(const MessageLog::Entry& message) {
     if (!spoilt_.empty()) return;
+    const auto start_of = [](MessageLog::Part part) {
+      return part ? const_cast<char*>(part->data()) : nullptr;
+    };
     const auto attempt = [&] {
-      const int failed = rd_kafka_produce(
-          client_->topic(), RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY,
-          value ? const_cast<char*>(value->data()) : nullptr, value ? value->size() : 0,
-          key ? key->data() : nullptr, key ? key->size() : 0, nullptr);
-      return failed ? rd_kafka_last_error() : RD_KAFKA_RESP_ERR_NO_ERROR;
+      return rd_kafka_producev(client_->handle(), RD_KAFKA_VTYPE_RKT, client_->topic(),
+                               RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY,
+                               start_of(message.key), message.key.value_or("").size(),
+                               RD_KAFKA_VTYPE_VALUE, start_of(message.value),
+                               message.value.value_or("").size(), RD_KAFKA_VTYPE_TIMESTAMP,
+                               message.time, RD_KAFKA_VTYPE_END);
     };
     const auto code =
         client_->persist(attempt, [](auto why) { return why != RD_KAFKA_RESP_ERR__QUEUE_FULL; });
@@ -235,7 +253,8 @@ class TopicWriter final : public RowSink {
   std::optional<KafkaClient> client_;
   std::optional<MessageLog> log_;  // of the open transaction
   std::string spoilt_;             // why that must be aborted, if it must
-  std::unordered_set<std::string> leaving_;
+  std::unique_ptr<MessageLog> next_epoch_;
+  std::unordered_map<std::string, std::int64_t> leaving_;  // and their times
   bool after_upsert_ = false;
 };
 

@@ -28,12 +28,9 @@ Expr time_of(const Node& node) {
     return scan->is_stream ? plain(scan->time) : nullptr;
   }
   if (node.inputs.empty()) return nullptr;
+  const bool has_two = node.inputs.size() > 1 && !(node.as<Join>() && node.as<Join>()->is_asof);
   const Expr first = time_of(node.inputs.front());
-  const Expr second = node.inputs.size() > 1 ? time_of(node.inputs.back()) : nullptr;
-  if (!first || !second) return first ? first : second;
-  const Expr second_is_later =
-      operation("or", {operation("is null", {first}), compared("<", first, second)});
-  return first_that_holds({second_is_later, second, first});
+  return later_of(first, has_two ? time_of(node.inputs.back()) : nullptr);
 }
 
 }  // namespace

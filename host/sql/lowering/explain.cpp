@@ -79,7 +79,7 @@ struct Describe {
               listed(*join.measures, [](const Measure& one) { return one.column->name; });
     if (!join.conditions.empty()) text += "; residual " + text_of(join.conditions, " AND ");
     if (query.is_streaming)
-      return text + "; " + describe_state(node, query.window) + "; device cpu (1 thread)";
+      return text + "; " + describe_state(node, query.window) + "; device cpu";
     const std::int64_t left = estimated_rows(node.inputs[0]);
     const std::int64_t right = estimated_rows(node.inputs[1]);
     const bool may_index_left =

@@ -151,9 +151,9 @@ class Script {
                            is_last ? options_.max_rows : std::nullopt};
     const bool is_streaming = query.is_streaming;
     const std::shared_ptr<Rows> rows =
-        is_streaming
-            ? streamed({std::move(query), statement.text, plan, delivery, bounds}, catalog_)
-            : batch_rows(std::move(query), statement, delivery, bounds, is_last);
+        is_streaming ? streamed({std::move(query), statement.text, plan, delivery, bounds, limits_},
+                                catalog_)
+                     : batch_rows(std::move(query), statement, delivery, bounds, is_last);
     if (is_streaming && statement.says("into") && delivery.checkpoint.empty() &&
         holds_rows(delivery.output))
       refuse_to_append(statement);
@@ -226,11 +226,11 @@ class Script {
     if (delivery.output.index() == 1)
       refuse(statement.text, "only a streaming query writes to a topic");
     const bool has_stream_options = !delivery.checkpoint.empty() || !delivery.late.empty() ||
-                                    !delivery.dead_letters.empty() || options_.grace ||
-                                    options_.drop_late;
+                                    delivery.report || !delivery.dead_letters.empty() ||
+                                    options_.grace || options_.drop_late;
     if (is_last && has_stream_options)
       refuse(statement.text, "checkpoints, " + option("grace") +
-                                 ", late records and dead letters are for SELECT STREAM");
+                                 ", reports, late records and dead letters are for SELECT STREAM");
     std::vector<Query> queries;
     if (statement.says("into") && holds_rows(delivery.output))
       queries.push_back(rows_before(statement, delivery));

@@ -69,11 +69,18 @@ void require_table_keys(const Node& node) {
   }
 }
 
+/// A stream that has a time keeps it. A join's rows have those of its inputs.
+bool may_be_stream_time(const Node& node, const Expr& time) {
+  if (const Node* scan = scan_under(node))
+    return !scan->as<TableScan>()->time || scan->as<TableScan>()->time == time;
+  return std::ranges::any_of(node.inputs, [&](const Node& input) {
+    return is_stream(input) && holds_all(input.columns, time) && may_be_stream_time(input, time);
+  });
+}
+
 bool use_band(Node& node, bool is_streaming) {
-  // A stream that has a time keeps it.
   const auto may_be_time = [&](const Expr& time, int side) {
-    const Expr own = is_streaming ? scan_under(node.inputs[side])->as<TableScan>()->time : nullptr;
-    return !own || own == time;
+    return !is_streaming || may_be_stream_time(node.inputs[side], time);
   };
   std::optional<Band> band = find_band(node, may_be_time);
   Join& join = *node.as<Join>();

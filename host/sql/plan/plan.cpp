@@ -120,7 +120,17 @@ const Node* scan_under(const Node& node) {
 }
 
 bool is_stream(const Node& node) {
-  return scan_under(node) && scan_under(node)->as<TableScan>()->is_stream;
+  if (const auto* scan = node.as<TableScan>()) return scan->is_stream;
+  const auto* join = node.as<Join>();
+  if (node.as<Compute>() || (join && join->is_asof)) return is_stream(node.inputs[0]);
+  return join && !is_changelog(join->how, is_stream(node.inputs[0]), is_stream(node.inputs[1]));
+}
+
+Expr later_of(const Expr& first, const Expr& second) {
+  if (!first || !second) return first ? first : second;
+  const Expr second_is_later =
+      operation("or", {operation("is null", {first}), compared("<", first, second)});
+  return first_that_holds({second_is_later, second, first});
 }
 
 SchemaPtr schema_of(const std::vector<Output>& outputs) {

@@ -185,8 +185,10 @@ std::optional<ExprPair> across(const Expr& comparison, const Node& node);
 ColumnList columns_read(const Node& scan);
 /// The scan under a node that only computes and filters; else null.
 const Node* scan_under(const Node& node);
-/// Whether there is such a scan, and it is of a stream.
+/// Whether it only ever adds rows: a stream's, or those of a join that gives no changelog.
 bool is_stream(const Node& node);
+/// The later of two times, either of which may be null or missing.
+Expr later_of(const Expr& first, const Expr& second);
 SchemaPtr schema_of(const std::vector<Output>& outputs);
 
 }  // namespace tenon::detail::sql

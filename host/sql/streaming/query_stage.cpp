@@ -40,6 +40,10 @@ class QueryStage final : public PostJoinStage {
   std::string explain() const override { return plan_.explanation; }
   std::string identity() const override { return plan_.identity; }
 
+  void start(StreamContext& context) override {
+    if (windows_) windows_->start(context);
+  }
+
   void take(const BatchPtr& joined, const OnRows& deliver, const OnRows& late) override {
     if (!windows_) return give(joined, 0, deliver);
     windows_->take(
@@ -53,7 +57,7 @@ class QueryStage final : public PostJoinStage {
       windows_->finish([&](const BatchPtr& rows) { give(rows, aggregating_, deliver); });
   }
 
-  std::string save() const override {
+  std::string save() override {
     const auto marks = std::make_shared<arrow::KeyValueMetadata>();
     for (const auto& [name, schema] : plan_.topic_schemas)
       marks->Append(std::string(topic_mark) + name,
@@ -79,7 +83,9 @@ class QueryStage final : public PostJoinStage {
     if (!plan_.is_for_topic) return deliver(result);
     for (const Expr& key : keys_)
       result = with_column(*result, message_key_name, to_text(evaluate(key, rows)));
-    for (const char* name : {message_key_name, change_name}) {
+    if (const ArrayPtr times = windows_ ? as_message_times(windows_->last_ticks(*rows)) : nullptr)
+      result = with_column(*result, message_time_name, times);
+    for (const char* name : {message_key_name, message_time_name, change_name}) {
       for (int i = 0; i < rows->num_columns(); ++i) {
         if (rows->column_name(i) == name) result = with_column(*result, name, rows->column(i));
       }

@@ -1,5 +1,5 @@
-// A streaming query is one stream join: what the plan does below the join happens as records are
-// read, and what it does above is its post-join stage. A lone input is joined with an empty table.
+// A streaming query is a tree of stream joins. What the plan does below a join happens as records
+// come to it, and what it does above the last is the post-join stage.
 #pragma once
 
 #include "host/exec/runtime/context.hpp"
@@ -15,6 +15,7 @@ struct StreamJob {
   std::string plan;
   Delivery delivery;
   RowBounds bounds;
+  Limits limits;
 };
 
 std::shared_ptr<Rows> streamed(StreamJob job, const Catalog& catalog);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "host/column/sizes.hpp"
 #include "host/keys/points.hpp"
 #include "host/ops/aggregate/segment_tree.hpp"
 #include "host/ops/sort/sort.hpp"
@@ -59,7 +60,14 @@ Windows::Windows(const Aggregate& aggregate, const std::vector<Distance>& slack)
                    window_.length.amount,
                "the window is no whole number of the ticks of " + window_.start->type->ToString());
   for (const Distance& part : slack) slack_ = saturated(slack_ + ticks_in(part));
-  partials_ = {unwrap(arrow::RecordBatch::MakeEmpty(grouped_schema(keys_, aggregate.measures)))};
+  schema_ = grouped_schema(keys_, aggregate.measures);
+  partials_ = {unwrap(arrow::RecordBatch::MakeEmpty(schema_))};
+}
+
+void Windows::start(StreamContext& context) {
+  store_ = &context.store;
+  stored_.emplace(schema_, static_cast<int>(aggregate_.keys.size()), window_.slides, context.store,
+                  context.store.add(*this), context.exec.limits());
 }
 
 std::int64_t Windows::last_tick(std::int64_t time) const {
@@ -95,7 +103,7 @@ void Windows::take(const BatchPtr& rows, const OnRows& deliver, const OnRows& la
   if (first_waiting_ < open_from_) {
     give_closed(deliver);
   } else if (partials_.size() > most_parts) {
-    compact();
+    partials_ = {merged(partials_)};
   }
 }
 
@@ -105,30 +113,47 @@ void Windows::finish(const OnRows& deliver) {
   give_closed(deliver);
 }
 
-void Windows::compact() {
-  partials_ = {summarised(partials_, keys_, merging(aggregate_.measures))};
+BatchPtr Windows::merged(const Batches& partials) const {
+  return summarised(partials, keys_, merging(aggregate_.measures));
 }
 
 void Windows::give_closed(const OnRows& deliver) {
-  compact();
-  const Expr& ticks = window_.ticks;
-  BatchPtr closed =
-      rows_where(partials_[0], ticks, [&](std::int64_t end) { return end < open_from_; });
-  if (window_.slides) closed = slid(sorted_by(closed, keys_));
+  stored_->empty() ? give_from_memory(deliver) : give_from_disk(deliver);
   given_until_ = open_from_;
-  const std::int64_t kept_from = saturated(Int128{open_from_} - (window_.slides ? length_ : 0));
-  first_waiting_ = latest;
-  partials_[0] = rows_where(partials_[0], ticks, [&](std::int64_t end) {
-    if (end >= open_from_) first_waiting_ = std::min(first_waiting_, end);
-    return end >= kept_from;
-  });
-  Exprs order = aggregate_.keys;
-  order.insert(order.begin(), ticks);
-  deliver(with_bounds(sorted_by(closed, order)));
 }
 
-/// `partials` are in order of key and time. Gives the windows that end at those not yet given.
-BatchPtr Windows::slid(const BatchPtr& partials) const {
+std::int64_t Windows::first_needed_tick() const {
+  return saturated(Int128{open_from_} - (window_.slides ? length_ : 0));
+}
+
+void Windows::give_from_memory(const OnRows& deliver) {
+  const BatchPtr all = merged(partials_);
+  const BatchPtr closed =
+      rows_where(all, window_.ticks, [&](std::int64_t end) { return end < open_from_; });
+  first_waiting_ = latest;
+  partials_ = {rows_where(all, window_.ticks, [&, from = first_needed_tick()](std::int64_t end) {
+    if (end >= open_from_) first_waiting_ = std::min(first_waiting_, end);
+    return end >= from;
+  })};
+  deliver(as_result(window_.slides ? slid(sorted_by(closed, keys_), given_until_) : closed));
+}
+
+void Windows::give_from_disk(const OnRows& deliver) {
+  spill();
+  stored_->read(given_until_, open_from_, [&](const StoredPartials::Piece& piece) {
+    if (!window_.slides) return deliver(as_result(merged({piece.rows})));
+    Batches windows;
+    stored_->read_groups(piece, length_, [&](const BatchPtr& groups) {
+      windows.push_back(slid(merged({groups}), piece.first_tick));
+    });
+    deliver(as_result(concatenate(windows)));
+  });
+  stored_->erase_before(first_needed_tick());
+  first_waiting_ = stored_->first_from(open_from_).value_or(latest);
+}
+
+/// `partials` are in order of key and time. Gives the windows that end at those not before `from`.
+BatchPtr Windows::slid(const BatchPtr& partials, std::int64_t from) const {
   arrow::ArrayVector columns = {as_array(arrow::Datum(true), partials->num_rows())};
   arrow::DataTypeVector types = {arrow::boolean()};
   for (const Expr& key : aggregate_.keys)
@@ -140,7 +165,7 @@ BatchPtr Windows::slid(const BatchPtr& partials) const {
   Row longest = 0;
   for (Row first = 0, row = 0; row < times.size(); ++row) {
     while (groups[first] != groups[row] || times[first] < times[row] - length_) ++first;
-    if (times[row] < given_until_) continue;
+    if (times[row] < from) continue;
     ends.push_back(row);
     ranges.emplace_back(first, row + 1);
     longest = std::max(longest, row + 1 - first);
@@ -153,7 +178,10 @@ BatchPtr Windows::slid(const BatchPtr& partials) const {
   return windows;
 }
 
-BatchPtr Windows::with_bounds(const BatchPtr& rows) const {
+BatchPtr Windows::as_result(const BatchPtr& windows) const {
+  Exprs order = aggregate_.keys;
+  order.insert(order.begin(), window_.ticks);
+  const BatchPtr rows = sorted_by(windows, order);
   std::vector<std::int64_t> starts;
   std::vector<std::int64_t> ends;
   for (const std::int64_t last : values_in<std::int64_t>(*rows, window_.ticks))
@@ -163,15 +191,43 @@ BatchPtr Windows::with_bounds(const BatchPtr& rows) const {
   return with_column(*started, window_.end->name, cast(array_of(ends), window_.end->type));
 }
 
-BatchPtr Windows::save(arrow::KeyValueMetadata& marks) const {
+ArrayPtr Windows::last_ticks(const arrow::RecordBatch& given) const {
+  return cast(given.GetColumnByName(window_.ticks->name), window_.start->type);
+}
+
+// Merging and closing take room for two more copies.
+std::int64_t Windows::bytes_in_memory() const {
+  std::int64_t bytes = 0;
+  for (const BatchPtr& part : partials_) bytes += part->num_rows() > 0 ? 3 * byte_size(*part) : 0;
+  return bytes;
+}
+
+void Windows::spill() {
+  stored_->add(merged(std::exchange(partials_, {unwrap(arrow::RecordBatch::MakeEmpty(schema_))})));
+}
+
+BatchPtr Windows::save(arrow::KeyValueMetadata& marks) {
+  if (!store_->is_small(bytes_in_memory())) partials_ = {merged(partials_)};
+  if (!store_->is_small(bytes_in_memory())) spill();
   marks.Append("open from", std::to_string(open_from_));
-  return select_columns(*concatenate(partials_), partials_[0]->schema());
+  if (!stored_->empty()) {
+    marks.Append("last tick", std::to_string(last_waiting_));
+    marks.Append("added", std::to_string(stored_->counts.added));
+    marks.Append("erased", std::to_string(stored_->counts.erased));
+  }
+  return select_columns(*concatenate(partials_), schema_);
 }
 
 // Every closed window has been given by the time of a checkpoint.
 void Windows::restore(const BatchPtr& partials, const arrow::KeyValueMetadata& marks) {
   given_until_ = open_from_ = std::stoll(unwrap(marks.Get("open from")));
-  partials_ = {select_columns(*partials, partials_[0]->schema())};
+  partials_ = {select_columns(*partials, schema_)};
+  if (marks.Contains("added")) {
+    stored_->counts = {std::stoull(unwrap(marks.Get("added"))),
+                       std::stoull(unwrap(marks.Get("erased")))};
+    first_waiting_ = stored_->first_from(open_from_).value_or(latest);
+    last_waiting_ = std::stoll(unwrap(marks.Get("last tick")));
+  }
   for (const std::int64_t end : values_in<std::int64_t>(*partials_[0], window_.ticks)) {
     if (end >= open_from_) first_waiting_ = std::min(first_waiting_, end);
     last_waiting_ = std::max(last_waiting_, end);

@@ -18,6 +18,9 @@ std::string names_in(const Side& side, const std::vector<int>& columns) {
 std::string state_of(const StreamPlan& plan, int index) {
   const StreamSide& side = plan.sides[index];
   if (plan.options.function) return "stream; the function keeps what it needs";
+  if (plan.is_versioned())
+    return index == 0 ? "stream; keeps a record until its version must have come"
+                      : "versioned table; keeps the versions that a record can still need";
   if (side.is_table)
     return "table; keeps the latest record of each " + names_in(side.input, side.primary_key);
   if (plan.window) return "stream; keeps a record until its window closes";
@@ -50,7 +53,7 @@ std::string describe_topology(const StreamPlan& plan, const Outlets& outlets, bo
   if (!as_dot) {
     for (const auto& [source, key, state] : paths)
       text << source << "\n  -> " << key << "\n  -> " << state << '\n';
-    text << describe_join(plan) << "; on the CPU, 1 thread\n";
+    text << describe_join(plan) << "; on the CPU\n";
     for (const auto& [role, name] : outlets) text << "  -> " << role << ": " << name << '\n';
     return std::move(text).str();
   }

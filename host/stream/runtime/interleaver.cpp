@@ -1,137 +1,165 @@
 #include "host/stream/runtime/interleaver.hpp"
 
-#include "host/column/sizes.hpp"
+#include <arrow/scalar.h>
+
+#include "host/column/gather.hpp"
+#include "host/column/text.hpp"
+#include "host/column/type_family.hpp"
 
 namespace tenon::detail {
 namespace {
 
-class Replayed final : public Partitions {
- public:
-  explicit Replayed(Input input) : input_(std::move(input)) {}
-
-  Input input() const override { return input_; }
-
-  Offsets start(Source& checked, const ScanRequest& request, const Offsets& saved) override {
-    most_ = {request.batch_rows, request.batch_bytes};
-    splits_ = checked.splits(
-        {request.columns, Limits{}.batch_rows, request.batch_bytes, Limits{}.batch_rows});
-    to_skip_ = saved.empty() ? 0 : saved[0];
-    Offsets offsets = {to_skip_};
-    while (split_ + 1 < splits_.size() &&
-           splits_[split_ + 1].first_row.value_or(to_skip_ + 1) <= to_skip_)
-      ++split_;
-    if (split_ > 0) to_skip_ -= *splits_[split_].first_row;
-    return offsets;
-  }
-
-  Fetched fetch(int /*partition*/) override {
-    while (!rest_ || rest_->num_rows() <= to_skip_) {
-      to_skip_ -= rest_ ? std::exchange(rest_, nullptr)->num_rows() : 0;
-      if (split_ == splits_.size()) return {Fetched::Kind::ended};
-      rest_ = splits_[split_].next();
-      if (!rest_) splits_[split_++].next = nullptr;
-    }
-    const BatchPtr rows = head_of(rest_->Slice(to_skip_), most_);
-    to_skip_ += rows->num_rows();
-    return {Fetched::Kind::records, rows};
-  }
-
- private:
-  Input input_;
-  BlockSize most_{0, 0};
-  std::vector<Split> splits_;
-  std::size_t split_ = 0;
-  BatchPtr rest_;
-  std::int64_t to_skip_ = 0;  // from the start of `rest_`
-};
+/// As the finest of `types` would show it.
+std::string shown_time(EventTime time, kernels::TimeUnit unit, const arrow::DataTypeVector& types) {
+  const auto word = static_cast<std::uint64_t>(time);
+  const auto is_finest = [&](const TypePtr& type) {
+    return type->id() != arrow::Type::NA && nanoseconds_per_tick(*type) == unit.nanoseconds;
+  };
+  const auto finest = std::ranges::find_if(types, is_finest);
+  const auto scalar = unit.floating ? arrow::MakeScalar(kernels::ordered_value(word))
+                      : finest != types.end()
+                          ? unwrap(arrow::MakeScalar(*finest, static_cast<std::int64_t>(word)))
+                      : time < 0 ? arrow::MakeScalar(static_cast<std::int64_t>(word))
+                                 : arrow::MakeScalar(word);
+  return to_text(unwrap(arrow::MakeArrayFromScalar(*scalar, 1)))->GetString(0);
+}
 
 }  // namespace
 
-std::unique_ptr<Partitions> replayed(const Input& input) {
-  return std::make_unique<Replayed>(input);
-}
-
-Interleaver::Interleaver(std::array<Partitions*, 2> inputs, const std::array<Offsets, 2>& saved,
-                         Processor& processor, OnUndecodable on_undecodable, ExecutionContext& exec)
-    : inputs_(inputs),
-      processor_(processor),
-      on_undecodable_(std::move(on_undecodable)),
-      exec_(exec) {
-  const StreamPlan& plan = processor.plan;
-  if (plan.sides[0].input.source == plan.sides[1].input.source) plan.sides[0].input.hold(exec);
-  for (const int side : {1, 0}) {
-    const BlockSize most = processor.batch_size();
-    const ScanRequest request{plan.sides[side].read, most.rows, most.bytes};
-    Source& source = *plan.sides[side].input.source;
-    for (int partition = 0;
-         const std::int64_t offset : inputs[side]->start(source, request, saved[side])) {
-      cursors_.push_back({side, partition++, offset});
-      if (const Extent extent = source.extent({}); extent.whole)
-        exec.profile().expect_to_read(std::max<std::int64_t>(extent.rows - offset, 0));
-    }
+Interleaver::Interleaver(JoinTree& joins, const std::vector<Positions>& saved,
+                         OnUndecodable on_undecodable, StreamContext& context)
+    : joins_(joins), on_undecodable_(std::move(on_undecodable)), context_(context) {
+  const auto source_of = [](const JoinTree::Leaf& leaf) { return leaf.plan().input.source; };
+  for (const JoinTree::Leaf& leaf : joins.inputs()) {
+    const Side& input = leaf.plan().input;
+    if (std::ranges::count(joins.inputs(), input.source, source_of) > 1) input.hold(context.exec);
+    if (input.time != no_column) time_types_.push_back(plain_type(input.field(input.time).type()));
+  }
+  unit_ = unit_of(time_types_);
+  for (int i = static_cast<int>(joins.inputs().size()); i-- > 0;) {
+    const JoinTree::Leaf& leaf = joins.inputs()[i];
+    const BlockSize most = leaf.join->processor->batch_size();
+    const Positions positions =
+        leaf.records->start(*source_of(leaf), {leaf.plan().read, most.rows, most.bytes},
+                            saved.empty() ? Positions{} : saved[i], context.workers);
+    add_cursors(i, positions);
+    if (const Extent extent = source_of(leaf)->extent({}); extent.whole)
+      context.exec.profile().expect_to_read(
+          std::max<std::int64_t>(extent.rows - positions[0].offset, 0));
   }
 }
 
-void Interleaver::Cursor::find_time() {
-  constexpr EventTime earliest = -(EventTime{1} << 126);
-  time = records->has_time(row) ? (*records->times)[row] : earliest;
+void Interleaver::add_cursors(int input, const Positions& positions) {
+  for (const Position& position : positions) {
+    const auto partition = static_cast<int>(std::ranges::count(cursors_, input, &Cursor::input));
+    cursors_.insert(std::ranges::upper_bound(cursors_, input, std::greater{}, &Cursor::input),
+                    {input, partition, position});
+  }
 }
 
-Fetched::Kind Interleaver::refill(Cursor& cursor) {
-  auto timer = exec_.time(cursor.side == 0 ? "read left" : "read right");
-  Fetched fetched = inputs_[cursor.side]->fetch(cursor.partition);
-  cursor.ended = fetched.kind == Fetched::Kind::ended;
-  if (fetched.kind == Fetched::Kind::undecodable) {
-    on_undecodable_(fetched);
-    cursor.offset = fetched.offsets[0] + 1;
-  } else if (fetched.kind == Fetched::Kind::records) {
+bool Interleaver::refill(Cursor& cursor) {
+  const JoinTree::Leaf& leaf = joins_.inputs()[cursor.input];
+  const Side& input = leaf.plan().input;
+  auto timer = context_.exec.time(input.reading());
+  Fetched fetched = leaf.records->fetch(cursor.partition);
+  const Fetched::Kind kind = fetched.kind;
+  cursor.ended = kind == Fetched::Kind::ended;
+  if (kind == Fetched::Kind::undecodable) {
+    cursor.undecodable = std::move(fetched);
+  } else if (kind == Fetched::Kind::records) {
     timer.add_rows(fetched.rows->num_rows());
-    cursor.records = processor_.stage(cursor.side, fetched.rows);
-    cursor.offsets = std::move(fetched.offsets);
+    cursor.records = leaf.join->processor->stage(leaf.side, fetched.rows, fetched.message_times);
+    if (input.time != no_column)
+      cursor.times.emplace(cursor.records->columns.arrays[input.time], unit_);
+    cursor.after = std::move(fetched.positions);
+    cursor.row = 0;
+    cursor.batch = no_row;
     cursor.find_time();
   }
-  return fetched.kind;
+  return kind != Fetched::Kind::undecodable && kind != Fetched::Kind::lagging;
+}
+
+std::vector<Interleaver::Cursor*> Interleaver::ready_cursors() {
+  std::vector<Cursor*> ready;
+  bool waits = false;
+  for (Cursor& cursor : cursors_) {
+    if (!cursor.records && !cursor.ended) waits |= !refill(cursor);
+    if (cursor.records) ready.push_back(&cursor);
+  }
+  return waits ? std::vector<Cursor*>() : ready;
 }
 
 Interleaver::Outcome Interleaver::step() {
-  std::vector<Cursor*> ready;
-  bool lags = false;
+  for (int i = 0; const JoinTree::Leaf& leaf : joins_.inputs())
+    add_cursors(i++, leaf.records->added());
+  // A pipe may keep the next batch waiting, and the rows so far should not wait with it.
+  const bool may_block = std::ranges::any_of(
+      joins_.inputs(), [](const JoinTree::Leaf& leaf) { return !leaf.records->end_of(0); });
+  for (int batches = 0; batches < (may_block ? 1 : batches_in_a_round); ++batches) {
+    const std::vector<Cursor*> ready = ready_cursors();
+    if (ready.empty()) break;
+    take_in_order(ready);
+  }
+  const std::size_t taken = round_.arrivals.size();
+  if (taken > 0) context_.exec.timed("join", taken, [&] { joins_.take(round_); });
+  round_.batches.clear();
+  round_.arrivals.clear();
+
+  bool has_worked = taken > 0;
   for (Cursor& cursor : cursors_) {
-    if (!cursor.records && !cursor.ended) {
-      const Fetched::Kind kind = refill(cursor);
-      if (kind == Fetched::Kind::undecodable) return Outcome::worked;
-      lags |= kind == Fetched::Kind::lagging;
-    }
-    if (cursor.records) ready.push_back(&cursor);
+    cursor.batch = no_row;
+    if (!cursor.undecodable) continue;
+    on_undecodable_(*cursor.undecodable);
+    cursor.position = std::exchange(cursor.undecodable, {})->positions[0];
+    has_worked = true;
   }
-  if (lags || ready.empty())
-    return std::ranges::all_of(cursors_, &Cursor::ended) ? Outcome::ended : Outcome::waits;
-  auto timer = exec_.time("join");
-  const std::uint64_t taken = take_in_order(ready);
-  processor_.settle();
-  timer.add_rows(taken);
-  exec_.profile().count_read(taken);
-  return Outcome::worked;
+  if (taken > 0) context_.exec.profile().count_read(taken);
+  if (has_worked) return Outcome::worked;
+  return std::ranges::all_of(cursors_, &Cursor::ended) ? Outcome::ended : Outcome::waits;
 }
 
-std::uint64_t Interleaver::take_in_order(std::span<Cursor* const> ready) {
-  for (std::uint64_t taken = 1;; ++taken) {
-    Cursor& next = **std::ranges::min_element(ready, {}, &Cursor::time);
-    processor_.take(*next.records, next.row);
-    next.offset = 1 + (next.offsets.empty() ? next.offset : next.offsets[next.row]);
-    if (++next.row == next.records->size()) {
-      next.records.reset();
-      next.row = 0;
-      return taken;
-    }
-    next.find_time();
+void Interleaver::take_in_order(std::span<Cursor* const> ready) {
+  std::vector<Row> first_rows;
+  for (Cursor* cursor : ready) {
+    first_rows.push_back(cursor->row);
+    if (cursor->batch != no_row) continue;
+    cursor->batch = round_.batches.size();
+    round_.batches.push_back(cursor->records);
+  }
+  for (;;) {
+    Cursor* next = ready[0];
+    for (Cursor* other : ready.subspan(1)) next = other->time < next->time ? other : next;
+    latest_ = std::max(latest_, next->time);
+    round_.arrivals.push_back({next->batch, next->row});
+    if (++next->row == next->records->size()) break;
+    next->find_time();
+  }
+  for (std::size_t i = 0; i < ready.size(); ++i) {
+    Cursor& cursor = *ready[i];
+    cursor.position.offset += cursor.row - first_rows[i];
+    if (!cursor.after.empty() && cursor.row > 0) cursor.position = cursor.after[cursor.row - 1];
+    if (cursor.row == cursor.records->size()) cursor.records = nullptr;
   }
 }
 
-std::array<Offsets, 2> Interleaver::offsets() const {
-  std::array<Offsets, 2> all;
-  for (const Cursor& cursor : cursors_) all[cursor.side].push_back(cursor.offset);
+std::vector<Positions> Interleaver::positions() const {
+  std::vector<Positions> all(joins_.inputs().size());
+  for (const Cursor& cursor : cursors_) all[cursor.input].push_back(cursor.position);
   return all;
+}
+
+void Interleaver::report(StreamReport& report) const {
+  const std::vector<Positions> all = positions();
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const JoinTree::Leaf& leaf = joins_.inputs()[i];
+    for (int number = 0; const Position& position : all[i]) {
+      std::optional<std::int64_t> lag = leaf.records->end_of(number);
+      if (lag) lag = std::max<std::int64_t>(*lag - position.offset, 0);
+      report.partitions.push_back(
+          {leaf.plan().input.source->name(), number++, position.offset, lag});
+    }
+  }
+  if (latest_ != start_of_time) report.stream_time = shown_time(latest_, unit_, time_types_);
 }
 
 }  // namespace tenon::detail

@@ -1,50 +1,61 @@
-// Merges both inputs' partitions into one order of arrival: the least time first, the right on a
-// tie. A record with no time goes at once.
+// Merges all inputs' partitions into one order of arrival: the least time first and, on a tie, the
+// input furthest right. A record with no time goes at once.
 #pragma once
 
-#include "host/stream/state/processor.hpp"
+#include "host/stream/runtime/join_tree.hpp"
 
 namespace tenon::detail {
-
-/// An input that is replayed: one partition, whose offsets are row numbers.
-std::unique_ptr<Partitions> replayed(const Input& input);
 
 class Interleaver {
  public:
   using OnUndecodable = std::function<void(const Fetched&)>;
   enum class Outcome : std::uint8_t { worked, waits, ended };
 
-  /// The inputs and the processor outlive it.
-  Interleaver(std::array<Partitions*, 2> inputs, const std::array<Offsets, 2>& saved,
-              Processor& processor, OnUndecodable on_undecodable, ExecutionContext& exec);
+  /// The joins have started. They and the context must outlive the interleaver. `saved` is empty,
+  /// or has the positions of each input.
+  Interleaver(JoinTree& joins, const std::vector<Positions>& saved, OnUndecodable on_undecodable,
+              StreamContext& context);
 
-  /// Hands the processor records until some partition's batch is used up.
+  /// Gives the joins a round of the records that are there.
   Outcome step();
-  /// Of each partition's next record.
-  std::array<Offsets, 2> offsets() const;
+  /// Of each input's partitions.
+  std::vector<Positions> positions() const;
+  /// Fills in the partitions and the stream time.
+  void report(StreamReport& report) const;
 
  private:
   struct Cursor {
-    int side;
+    int input;
     int partition;
-    std::int64_t offset;
-    std::optional<Staged> records = {};
-    Offsets offsets = {};
+    Position position;
+    std::shared_ptr<Staged> records = nullptr;
+    std::optional<Times> times = {};
+    Positions after = {};  // each of the records
     Row row = 0;
-    EventTime time = 0;  // of that row
+    Row batch = no_row;  // in the round
+    EventTime time = 0;  // of `row`
+    std::optional<Fetched> undecodable = {};
     bool ended = false;
 
-    void find_time();
+    void find_time() { time = times && times->valid(row) ? (*times)[row] : start_of_time; }
   };
 
-  Fetched::Kind refill(Cursor& cursor);
-  std::uint64_t take_in_order(std::span<Cursor* const> ready);
+  void add_cursors(int input, const Positions& positions);
+  /// False if it must wait, or has a record to set aside.
+  bool refill(Cursor& cursor);
+  /// The cursors that have records, if every other may be passed over.
+  std::vector<Cursor*> ready_cursors();
+  /// Until one of them has used up its batch.
+  void take_in_order(std::span<Cursor* const> ready);
 
-  std::array<Partitions*, 2> inputs_;
-  Processor& processor_;
+  JoinTree& joins_;
   OnUndecodable on_undecodable_;
-  ExecutionContext& exec_;
-  std::vector<Cursor> cursors_;  // the right's come first
+  StreamContext& context_;
+  arrow::DataTypeVector time_types_;
+  kernels::TimeUnit unit_;
+  std::vector<Cursor> cursors_;  // in the order of ties
+  EventTime latest_ = start_of_time;
+  Round round_;
 };
 
 }  // namespace tenon::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/io/common/streaming.hpp"
+#include "host/stream/state/processor.hpp"
 
 namespace tenon::detail {
 
@@ -16,13 +16,16 @@ class PostJoinStage {
   virtual SchemaPtr late_schema() const = 0;
   virtual std::string explain() const = 0;
 
+  /// Before any row. The context must outlive the last call.
+  virtual void start(StreamContext& context) = 0;
   virtual void take(const BatchPtr& joined, const OnRows& deliver, const OnRows& late) = 0;
   /// The end of input.
   virtual void finish(const OnRows& deliver) = 0;
 
   /// Lines like those of `StreamPlan::identity`, and as fixed.
   virtual std::string identity() const = 0;
-  virtual std::string save() const = 0;
+  /// What the store does not have.
+  virtual std::string save() = 0;
   virtual void restore(const std::string& saved) = 0;
 };
 

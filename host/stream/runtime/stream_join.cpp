@@ -1,8 +1,10 @@
 // A stream that is pushed.
 #include <arrow/table.h>
 
+#include "host/column/sizes.hpp"
+#include "host/stream/checkpoint/snapshot.hpp"
+#include "host/stream/runtime/join_tree.hpp"
 #include "host/stream/runtime/row_limit.hpp"
-#include "host/stream/runtime/snapshot.hpp"
 
 namespace tenon {
 
@@ -10,6 +12,7 @@ using namespace detail;
 
 struct StreamJoin::State {
   ExecutionContext exec;
+  StreamContext context{exec, {}, {}};
   StreamPlan plan;
   RowLimit limit{plan.options.limit};
   std::unique_ptr<Processor> processor;
@@ -17,16 +20,17 @@ struct StreamJoin::State {
   bool is_broken = false;
 
   State(const SchemaPtr& left, const SchemaPtr& right, const StreamOptions& options, OnRows on_rows,
-        const Context& context)
-      : exec(context, {}, {.max_rows = options.max_rows}),
-        plan(without_rows(left), without_rows(right), {}, options, exec) {
-    if (!on_rows || context.device == Device::gpu)
+        const Context& given)
+      : exec(given, {}, {.max_rows = options.max_rows}),
+        plan(without_rows(left), without_rows(right), options, {}, exec) {
+    if (!on_rows || given.device == Device::gpu)
       throw Error(ErrorKind::wrong_call,
                   "a stream join needs a callback for its rows, and runs on the CPU");
-    const auto deliver = [this, on_rows = std::move(on_rows)](const BatchPtr& rows) {
+    const auto deliver = [this, on_rows = std::move(on_rows)](const BatchPtr& rows,
+                                                              auto /*matches*/) {
       if (const BatchPtr kept = limit.admit(rows, exec)) on_rows(kept);
     };
-    processor = processor_for(plan, *plan.layout, deliver, exec);
+    processor = processor_for(plan, *plan.layout, deliver, context);
   }
 
   static Input without_rows(const SchemaPtr& schema) {
@@ -49,17 +53,25 @@ struct StreamJoin::State {
       throw Error(ErrorKind::wrong_call,
                   "a batch does not have the " + own.input.role + " input's schema");
     exec.workers().throw_if_stopped();
-    processor->require_room();
+    context.store.make_room();
     is_fresh = false;
     change([&] {
-      const BatchPtr read = unwrap(batch->SelectColumns(own.read));
-      const std::int64_t step = processor->batch_size().rows;
-      for (std::int64_t first = 0; first < read->num_rows(); first += step) {
-        const Staged records = processor->stage(side, read->Slice(first, step));
-        for (Row row = 0; row < records.size(); ++row) processor->take(records, row);
-        processor->settle();
+      for (BatchPtr rest = unwrap(batch->SelectColumns(own.read)); rest->num_rows() > 0;) {
+        processor->take(next_round(side, rest));
+        if (rest->num_rows() > 0) context.store.spill_what_is_over();
       }
     });
+  }
+
+  Round next_round(int side, BatchPtr& rest) const {
+    Round round;
+    for (Row batch = 0; batch < batches_in_a_round && rest->num_rows() > 0; ++batch) {
+      const BatchPtr head = head_of(rest, processor->batch_size());
+      round.batches.push_back(processor->stage(side, head));
+      for (Row row = 0; row < head->num_rows(); ++row) round.arrivals.push_back({batch, row});
+      rest = rest->Slice(head->num_rows());
+    }
+    return round;
   }
 };
 
@@ -80,16 +92,22 @@ void StreamJoin::finish() {
 
 void StreamJoin::save(const std::filesystem::path& file, const std::string& bookmark) const {
   state_->change([] {});
-  save_snapshot(file, *state_->processor, "", {.note = bookmark});
+  require_saveable(state_->plan.options);
+  write_snapshot(
+      file,
+      {.query = state_->plan.identity(), .note = bookmark, .tallies = {state_->processor->tally}},
+      "", [&](const TakeChanges& take) { state_->context.store.save_whole(take); });
 }
 
 std::string StreamJoin::restore(const std::filesystem::path& file) {
   if (!state_->is_fresh)
     throw Error(ErrorKind::wrong_call, "restore comes once, before the first push");
+  require_saveable(state_->plan.options);
   const Snapshot saved(file);
-  saved.require_same(state_->plan, "");
+  saved.require_same(state_->plan.identity());
   state_->is_fresh = false;
-  state_->change([&] { saved.restore(*state_->processor); });
+  state_->change(
+      [&] { saved.restore(std::array{state_->processor.get()}, state_->context.store); });
   return saved.bookmark.note;
 }
 

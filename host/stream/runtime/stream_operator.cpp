@@ -1,8 +1,10 @@
-// A stream that is pulled. Each pause of a live one ends a pipeline, which flushes its rows.
+// A stream that is pulled. It runs between pipelines, where it may use every worker. Each pause of
+// a live one flushes its rows.
 #include "host/stream/runtime/stream_operator.hpp"
 
 #include "host/exec/plan/result.hpp"
 #include "host/exec/runtime/generator.hpp"
+#include "host/stream/runtime/replay.hpp"
 
 namespace tenon::detail {
 namespace {
@@ -26,18 +28,23 @@ class StreamOperator final : public Operator, RowSink {
   Pipelines start(ExecutionContext& exec, bool count_only) override {
     counts_only_ = count_only || stream_.has_own_output();
     generator_.emplace([&] { stream_.run(*this, exec); });
-    while (!ended_) co_yield until_pause();
+    while (!ended_) co_yield next_rows();
   }
 
  private:
-  Task until_pause() {
-    const auto next = [this]() -> Step {
+  /// Enough for the workers to share, or what comes before a pause.
+  Task next_rows() {
+    Batches batches;
+    bool flushes = false;
+    while (!flushes && batches.size() < 2 * batches_in_a_round) {
       const BatchPtr rows = generator_->next();
       ended_ = !rows;
-      if (!rows || rows->num_rows() == 0) return {};
-      return {rows, {until_pause()}};
-    };
-    return {.run = next, .flushes = true};
+      flushes = !rows || rows->num_rows() == 0;
+      if (!flushes) batches.push_back(rows);
+    }
+    Task task = task_of(step_of(batches));
+    task.flushes = flushes;
+    return task;
   }
 
   void write(const BatchPtr& rows) override {
@@ -54,6 +61,9 @@ class StreamOperator final : public Operator, RowSink {
 
 bool can_follow_tombstones(const StreamOptions& options, int side) {
   if ((side == 0 ? options.left_as : options.right_as) == As::stream) return true;
+  if (side == 1 && options.right_as == As::versioned && options.time &&
+      options.time->right != "_time")
+    return false;
   std::vector<std::string> key = side == 0 ? options.left_key : options.right_key;
   if (key.empty())
     std::ranges::transform(options.on, std::back_inserter(key),
@@ -77,28 +87,29 @@ std::shared_ptr<Rows> stream_rows(const StreamQuery& query, const Delivery& deli
   if (context.device == Device::gpu)
     throw Error(ErrorKind::wrong_call,
                 "stream joins run on the CPU. Leave out " + option("device", "gpu"));
-  ExecutionContext planning(context, {});
+  ExecutionContext planning(context, query.limits);
   // The stream keeps to `limit` itself, so that it can finish its other outputs.
   return std::make_shared<Result>(
       std::make_unique<StreamOperator>(query, delivery, explains_as_dot, planning), context,
-      Limits{}, RowBounds{.max_rows = query.options.max_rows});
+      query.limits, RowBounds{.max_rows = query.join.options.max_rows});
 }
 
-std::shared_ptr<Rows> stream_rows(const StreamInput& left, const StreamInput& right,
-                                  const StreamOptions& options, const Delivery& delivery,
-                                  const Context& context, bool explains_as_dot) {
-  const auto open = [&](int side, const SchemaPtr& known) {
-    return open_partitions(side == 0 ? left : right, known, can_follow_tombstones(options, side),
-                           context);
-  };
-  return stream_rows({open, options}, delivery, context, explains_as_dot);
+StreamQuery one_join(const StreamInput& left, const StreamInput& right,
+                     const StreamOptions& options, const Context& context) {
+  StreamQuery query{{{}, options}};
+  for (const int side : {0, 1}) {
+    query.join.inputs[side].open = [=, input = side == 0 ? left : right](const SchemaPtr& known) {
+      return open_partitions(input, known, can_follow_tombstones(options, side), context);
+    };
+  }
+  return query;
 }
 
 }  // namespace tenon::detail
 
 std::shared_ptr<tenon::Rows> tenon::stream(const StreamInput& left, const StreamInput& right,
                                            const StreamOptions& options, const Context& context) {
-  return detail::stream_rows(left, right, options, {}, context);
+  return detail::stream_rows(detail::one_join(left, right, options, context), {}, context);
 }
 
 tenon::Stats tenon::stream_to(const StreamInput& left, const StreamInput& right,
@@ -106,7 +117,8 @@ tenon::Stats tenon::stream_to(const StreamInput& left, const StreamInput& right,
                               const Context& context) {
   if (delivery.output.index() == 0 && std::get<0>(delivery.output).empty())
     throw Error(ErrorKind::wrong_call, "a delivery needs an output");
-  const auto rows = detail::stream_rows(left, right, options, delivery, context);
+  const auto rows =
+      detail::stream_rows(detail::one_join(left, right, options, context), delivery, context);
   rows->count();
   return rows->stats();
 }

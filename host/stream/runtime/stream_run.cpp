@@ -12,44 +12,61 @@ std::string records_counted(std::uint64_t count, const std::string& kind) {
   return std::to_string(count) + ' ' + kind + (count == 1 ? " record was " : " records were ");
 }
 
+class Ticker {
+ public:
+  explicit Ticker(std::chrono::milliseconds period) : period_(period) {}
+
+  bool is_due() const { return std::chrono::steady_clock::now() - last_ >= period_; }
+  void restart() { last_ = std::chrono::steady_clock::now(); }
+
+ private:
+  std::chrono::duration<double> period_;
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+};
+
 }  // namespace
 
 StreamRun::StreamRun(StreamQuery query, Delivery delivery, ExecutionContext& planning)
     : delivery_(std::move(delivery)),
-      post_join_(std::move(query.post_join)),
-      drops_late_(query.options.drop_late) {
-  StreamOptions& options = query.options;
-  if (const auto* topic = std::get_if<Topic>(&delivery_.output)) parts_of(*topic);  // refuses it
+      drops_late_(query.join.options.drop_late),
+      limit_(query.join.options.limit),
+      post_join_(std::move(query.post_join)) {
+  const auto* topic = std::get_if<Topic>(&delivery_.output);
+  if (topic) parts_of(*topic);  // refuses it
   if (!delivery_.checkpoint.empty()) {
-    if (!has_own_output())
-      throw Error(ErrorKind::wrong_call, option("checkpoint") + " needs " + option("output") +
-                                             ", with a folder or a topic");
-    if (options.limit || options.function)
-      throw Error(ErrorKind::wrong_call, option("checkpoint") + " goes with neither " +
-                                             option("limit") + " nor a function");
+    require_call(has_own_output(), option("checkpoint") + " needs " + option("output") +
+                                       ", with a folder or a topic");
+    require_call(!query.join.options.limit,
+                 option("checkpoint") + " does not go with " + option("limit"));
+    require_saveable(query.join.options);
     if (exists(delivery_.checkpoint)) folder_.emplace(delivery_.checkpoint);
     if (folder_ && exists(folder_->current())) saved_.emplace(folder_->current());
   }
-  for (const int i : {0, 1}) inputs_[i] = query.open(i, saved_ ? saved_->schemas[i] : nullptr);
-  if (post_join_ && post_join_->late_schema() && !options.before) {
-    options.drop_late = false;  // only the post-join stage has windows
-  } else if (!delivery_.late.empty()) {
-    options.late = [this](const BatchPtr& rows) { late_->write(rows); };
-  }
   require_call(!drops_late_ || delivery_.late.empty(),
                "give " + option("late") + " or " + option("drop_late") + ", not both");
-  plan_.emplace(inputs_[0]->input(), inputs_[1]->input(),
-                std::array{inputs_[0]->ends_in_tombstones(), inputs_[1]->ends_in_tombstones()},
-                std::move(options), planning);
-  for (const int i : {0, 1}) {
-    const Source& source = *plan_->sides[i].input.source;
-    if (delivery_.checkpoint.empty() || is_topic(source.name()) || source.extent({}).whole)
-      continue;
-    throw Error(ErrorKind::wrong_call, option("checkpoint") +
-                                           " needs inputs that can be read again, and " +
-                                           plan_->sides[i].input.label() + " is piped");
+  route_late_records(query.join);
+  joins_.emplace(query.join, saved_ ? saved_->bookmark.schemas : std::vector<SchemaPtr>{},
+                 topic != nullptr, planning);
+  for (const JoinTree::Leaf& leaf : joins_->inputs()) {
+    const Side& input = leaf.plan().input;
+    require_call(delivery_.checkpoint.empty() || is_topic(input.source->name()) ||
+                     input.source->extent({}).whole,
+                 option("checkpoint") + " needs inputs that can be read again, and " +
+                     input.label() + " is piped");
   }
-  if (saved_) saved_->require_same(*plan_, ends());
+  if (saved_) saved_->require_same(identity());
+}
+
+// In a query, the options for late records may be meant for another join, or for its windows.
+void StreamRun::route_late_records(JoinQuery& query) {
+  StreamOptions& options = query.options;
+  const bool takes_them = !post_join_ || options.before || options.right_as == As::versioned;
+  options.drop_late = takes_them && drops_late_;
+  if (takes_them && !delivery_.late.empty())
+    options.late = [this](const BatchPtr& rows) { write_late(rows); };
+  for (const JoinInput& input : query.inputs) {
+    if (input.join) route_late_records(*input.join);
+  }
 }
 
 bool StreamRun::has_own_output() const {
@@ -67,20 +84,32 @@ Outlets StreamRun::outlets() const {
 }
 
 // A topic is known by its name alone, since its brokers may move.
-std::string StreamRun::ends() const {
+std::string StreamRun::identity() const {
   const auto name_of_end = [](const std::string& name) {
     return is_topic(name)
                ? "topic " + name.substr(name.rfind('/') + 1)
                : (std::filesystem::path(name) / "").lexically_normal().parent_path().native();
   };
-  std::string text = post_join_ ? post_join_->identity() : "";
-  for (const StreamSide& side : plan_->sides) {
-    const Source& source = *side.input.source;
-    text += side.input.role + " input " + name_of_end(source.name());
+  std::string text;
+  for (const auto& join : joins_->joins()) text += join->plan->identity();
+  if (post_join_) text += post_join_->identity();
+  for (const JoinTree::Leaf& leaf : joins_->inputs()) {
+    const Source& source = *leaf.plan().input.source;
+    text += leaf.plan().input.role + " input " + name_of_end(source.name());
     text +=
         is_topic(source.name()) ? "\n" : ", " + std::to_string(source.extent({}).rows) + " rows\n";
   }
   return text + "output " + name_of_end(outlets().front().second) + '\n';
+}
+
+/// The columns of all that can find a row late.
+SchemaPtr StreamRun::late_schema() const {
+  arrow::SchemaBuilder all(arrow::SchemaBuilder::CONFLICT_IGNORE);
+  for (const auto& join : joins_->joins()) {
+    if (join->plan->late_layout) check(all.AddSchema(join->plan->late_layout->schema()));
+  }
+  if (post_join_ && post_join_->late_schema()) check(all.AddSchema(post_join_->late_schema()));
+  return unwrap(all.Finish());
 }
 
 std::vector<RowSink*> StreamRun::sinks() const {
@@ -89,23 +118,21 @@ std::vector<RowSink*> StreamRun::sinks() const {
   return all;
 }
 
-Layout StreamRun::open_sinks(ExecutionContext& exec) {
+Layout StreamRun::open_sinks() {
+  ExecutionContext& exec = context_->exec;
   const auto to_path = [&](const std::filesystem::path& path, const SchemaPtr& schema,
                            const WriteOptions& options) {
-    return folder_ ? epoch_folder(path, schema, options, saved_.has_value())
-                   : file_sink(path, schema, options);
+    const FileOutput output{path, schema, options, context_->workers, exec.limits().block_bytes};
+    return folder_ ? epoch_folder(output, saved_.has_value()) : file_sink(output);
   };
-  if (!delivery_.late.empty())
-    late_ =
-        to_path(delivery_.late,
-                plan_->late_layout ? plan_->late_layout->schema() : post_join_->late_schema(), {});
+  if (!delivery_.late.empty()) late_ = to_path(delivery_.late, late_schema_ = late_schema(), {});
   if (!delivery_.dead_letters.empty())
     dead_letters_ = to_path(delivery_.dead_letters, dead_letter_schema(), {});
   const auto* topic = std::get_if<Topic>(&delivery_.output);
   if (!topic) {
     if (has_own_output())
       output_ = to_path(std::get<0>(delivery_.output), schema(), delivery_.write);
-    return *plan_->layout;
+    return *joins_->last_plan().layout;
   }
   std::optional<Transactions> transactions;
   if (folder_) {
@@ -120,7 +147,7 @@ Layout StreamRun::open_sinks(ExecutionContext& exec) {
     transactions = {"tenon-" + std::to_string(bookmark_.run_id), delivery_.checkpoint_every,
                     exec.spill_area()->folder()};
   }
-  const auto [layout, shape] = plan_->for_topic();
+  const auto [layout, shape] = joins_->last_plan().for_topic();
   output_ = topic_sink(
       *topic, post_join_ ? post_join_->shape(shape) : shape, transactions,
       [&exec](const std::string& note) { exec.profile().note(note); }, exec.workers().stop_token());
@@ -132,7 +159,7 @@ void StreamRun::resume() {
     folder_->advance();
     bookmark_ = saved_.emplace(folder_->current()).bookmark;
   }
-  saved_->restore(*processor_);
+  saved_->restore(joins_->processors(), context_->store);
   saved_.reset();
   if (post_join_) post_join_->restore(bookmark_.note);
   for (RowSink* sink : sinks()) sink->publish(bookmark_.epoch);
@@ -140,77 +167,104 @@ void StreamRun::resume() {
 
 void StreamRun::run(RowSink& watcher, ExecutionContext& exec) {
   exec.profile().name_device("cpu");
-  limit_ = RowLimit(plan_->options.limit);
   if (!folder_ && !delivery_.checkpoint.empty()) folder_.emplace(delivery_.checkpoint);
+  // With a checkpoint a round runs on after a request to stop, so that one can be written.
+  context_.emplace(exec, folder_ ? std::stop_token() : exec.workers().stop_token(),
+                   delivery_.checkpoint);
   std::random_device random;
   bookmark_ =
       saved_ ? saved_->bookmark : Bookmark{.run_id = std::uint64_t{random()} << 32 | random()};
-  const OnRows deliver_here = [&](const BatchPtr& rows) { deliver(rows, watcher, exec); };
+  const OnRows deliver_here = [&](const BatchPtr& rows) { deliver(rows, watcher); };
   const OnRows through_post_join = [&](const BatchPtr& rows) {
-    post_join_->take(rows, deliver_here, [this](const BatchPtr& late) { take_late(late); });
+    post_join_->take(rows, deliver_here, [this](const BatchPtr& late) { take_late_rows(late); });
   };
-  processor_ =
-      processor_for(*plan_, open_sinks(exec), post_join_ ? through_post_join : deliver_here, exec);
+  joins_->start(open_sinks(), post_join_ ? through_post_join : deliver_here, *context_);
+  if (post_join_) post_join_->start(*context_);
   const bool resumes = saved_.has_value();
   if (resumes) resume();
   interleaver_.emplace(
-      std::array{inputs_[0].get(), inputs_[1].get()}, bookmark_.offsets, *processor_,
-      [this](const Fetched& record) { set_aside(record); }, exec);
-  if (!resumes) checkpoint(exec);  // fixes the run's id, and where it starts
+      *joins_, bookmark_.positions, [this](const Fetched& record) { set_aside(record); },
+      *context_);
+  if (folder_) {
+    remove_other_snapshots(folder_->path(), bookmark_.epoch);
+    checkpointer_.emplace(*folder_, context_->store, sinks());
+  }
+  if (!resumes) checkpoint_now();  // fixes the run's id, and where it starts
 
-  follow(watcher, exec);
-  if (!limit_.is_reached()) processor_->finish();
-  if (!limit_.is_reached() && post_join_) post_join_->finish(deliver_here);
-  checkpoint(exec);
+  try {
+    if (limit_.is_reached()) throw LimitReached{};
+    follow(watcher);
+    joins_->finish();
+    if (post_join_) post_join_->finish(deliver_here);
+  } catch (const LimitReached&) {  // NOLINT(bugprone-empty-catch): the outputs end as usual
+  }
+  checkpoint_now();
   for (RowSink* sink : sinks()) sink->finish();
-  if (const std::uint64_t late = processor_->tally.late)
+  report();
+  if (const std::uint64_t late = late_records())
     exec.profile().note(records_counted(late, "late") + (drops_late_ ? "dropped" : "set aside"));
   if (bookmark_.dead_letters > 0)
     exec.profile().note(records_counted(bookmark_.dead_letters, "undecodable") + "set aside");
 }
 
-void StreamRun::follow(RowSink& watcher, ExecutionContext& exec) {
+void StreamRun::follow(RowSink& watcher) {
   using namespace std::chrono_literals;
-  auto saved_at = Clock::now();
-  auto paused_at = saved_at;
-  bool has_news = false;
-  while (!limit_.is_reached()) {
+  const bool is_live = std::ranges::any_of(
+      joins_->inputs(), [](const JoinTree::Leaf& leaf) { return leaf.records->is_live(); });
+  Ticker checkpoints(delivery_.checkpoint_every);
+  Ticker reports(delivery_.report_every);
+  Ticker pauses(200ms);
+  for (bool has_news = false;;) {
     try {
-      exec.workers().throw_if_stopped();
-      processor_->require_room();
-    } catch (const Error&) {
-      checkpoint(exec);
+      context_->exec.workers().throw_if_stopped();
+      context_->store.make_room();
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::cancelled || error.kind() == ErrorKind::limit)
+        checkpoint_now();
       throw;
     }
     const Interleaver::Outcome outcome = interleaver_->step();
     if (outcome == Interleaver::Outcome::ended) return;
     has_news |= outcome == Interleaver::Outcome::worked;
     if (outcome == Interleaver::Outcome::waits) std::this_thread::sleep_for(2ms);
-    if (has_news && Clock::now() - saved_at >= delivery_.checkpoint_every) {
-      checkpoint(exec);
-      saved_at = Clock::now();
+    if (checkpointer_ && checkpointer_->is_idle() && has_news && checkpoints.is_due()) {
+      begin_checkpoint();
+      checkpoints.restart();
       has_news = false;
     }
-    if ((inputs_[0]->is_live() || inputs_[1]->is_live()) && Clock::now() - paused_at >= 200ms) {
+    if (is_live && pauses.is_due()) {
       for (RowSink* sink : sinks()) sink->pause();
       watcher.pause();
-      paused_at = Clock::now();
+      pauses.restart();
+    }
+    if (reports.is_due()) {
+      report();
+      reports.restart();
     }
   }
 }
 
-void StreamRun::deliver(const BatchPtr& rows, RowSink& watcher, ExecutionContext& exec) {
-  // A step may make any number of rows. With a checkpoint it runs on, so that one can be written.
-  if (!folder_) exec.workers().throw_if_stopped();
-  const BatchPtr kept = limit_.admit(rows, exec);
-  if (!kept) return;
-  if (output_) exec.timed("write", kept->num_rows(), [&] { output_->write(kept); });
-  watcher.write(kept);
+void StreamRun::deliver(const BatchPtr& rows, RowSink& watcher) {
+  context_->workers.throw_if_stopped();
+  if (const BatchPtr kept = limit_.admit(rows, context_->exec)) {
+    if (output_) context_->exec.timed("write", kept->num_rows(), [&] { output_->write(kept); });
+    watcher.write(kept);
+  }
+  if (limit_.is_reached()) throw LimitReached{};
 }
 
-void StreamRun::take_late(const BatchPtr& rows) {
-  processor_->tally.late += rows->num_rows();
-  if (late_ && !plan_->late_layout) return late_->write(rows);
+void StreamRun::write_late(const BatchPtr& rows) {
+  arrow::ArrayVector columns;
+  for (const auto& field : late_schema_->fields()) {
+    const ArrayPtr own = rows->GetColumnByName(field->name());
+    columns.push_back(own ? own : unwrap(arrow::MakeArrayOfNull(field->type(), rows->num_rows())));
+  }
+  late_->write(arrow::RecordBatch::Make(late_schema_, rows->num_rows(), std::move(columns)));
+}
+
+void StreamRun::take_late_rows(const BatchPtr& rows) {
+  joins_->processors().back()->tally.late += rows->num_rows();
+  if (late_) return write_late(rows);
   if (drops_late_) return;
   throw late_error("a row", describe_row(rows->schema()->fields(), rows->columns(), 0));
 }
@@ -224,17 +278,42 @@ void StreamRun::set_aside(const Fetched& record) {
   ++bookmark_.dead_letters;
 }
 
-void StreamRun::checkpoint(ExecutionContext& exec) {
-  if (!folder_) return;
-  const auto timer = exec.time("checkpoint");
-  const std::uint64_t epoch = ++bookmark_.epoch;
-  bookmark_.offsets = interleaver_->offsets();
-  if (post_join_) bookmark_.note = post_join_->save();
-  for (RowSink* sink : sinks()) sink->seal(epoch);
-  save_snapshot(folder_->next(), *processor_, ends(), bookmark_);
-  output_->commit(epoch);
-  folder_->advance();
-  for (RowSink* sink : sinks()) sink->publish(epoch);
+std::uint64_t StreamRun::late_records() const {
+  std::uint64_t late = 0;
+  for (const Processor* join : joins_->processors()) late += join->tally.late;
+  return late;
+}
+
+void StreamRun::report() {
+  if (!delivery_.report) return;
+  const StateStore& store = context_->store;
+  StreamReport report{.state_memory_bytes = static_cast<std::uint64_t>(store.bytes_in_memory()),
+                      .state_disk_bytes = static_cast<std::uint64_t>(store.bytes_on_disk()),
+                      .late_records = late_records(),
+                      .dead_letters = bookmark_.dead_letters};
+  interleaver_->report(report);
+  delivery_.report(report);
+}
+
+void StreamRun::begin_checkpoint() {
+  const auto timer = context_->exec.time("checkpoint");
+  Bookmark next{identity(),
+                ++bookmark_.epoch,
+                bookmark_.run_id,
+                bookmark_.dead_letters,
+                post_join_ ? post_join_->save() : "",
+                interleaver_->positions()};
+  for (const JoinTree::Leaf& leaf : joins_->inputs())
+    next.schemas.push_back(leaf.plan().input.source->schema());
+  for (const Processor* join : joins_->processors()) next.tallies.push_back(join->tally);
+  checkpointer_->begin(std::move(next));
+}
+
+void StreamRun::checkpoint_now() {
+  if (!checkpointer_) return;
+  checkpointer_->complete();
+  begin_checkpoint();
+  checkpointer_->complete();
 }
 
 }  // namespace tenon::detail

@@ -1,20 +1,20 @@
-// One run of a stream: reads, joins, writes and checkpoints, on one thread.
+// One run of a stream: reads, joins, writes and checkpoints. One thread leads it, and shares each
+// step out among the workers.
 #pragma once
 
-#include "host/io/files/checkpoint_file.hpp"
+#include "host/stream/checkpoint/checkpointer.hpp"
 #include "host/stream/runtime/describe.hpp"
 #include "host/stream/runtime/interleaver.hpp"
 #include "host/stream/runtime/post_join_stage.hpp"
 #include "host/stream/runtime/row_limit.hpp"
-#include "host/stream/runtime/snapshot.hpp"
 
 namespace tenon::detail {
 
+/// The last join's options have the query's `limit`, `max_rows` and `drop_late`.
 struct StreamQuery {
-  /// Opens a side. `known` is its schema in the checkpoint, if there is one.
-  std::function<std::shared_ptr<Partitions>(int side, const SchemaPtr& known)> open;
-  StreamOptions options;
+  JoinQuery join;
   std::shared_ptr<PostJoinStage> post_join = nullptr;
+  Limits limits = {};
 };
 
 class StreamRun {
@@ -22,9 +22,12 @@ class StreamRun {
   /// Connects and plans, and writes nothing.
   StreamRun(StreamQuery query, Delivery delivery, ExecutionContext& planning);
 
-  SchemaPtr schema() const { return post_join_ ? post_join_->schema() : plan_->layout->schema(); }
+  SchemaPtr schema() const {
+    return post_join_ ? post_join_->schema() : joins_->last_plan().layout->schema();
+  }
   std::string explain(bool as_dot) const {
-    return post_join_ ? post_join_->explain() : describe_topology(*plan_, outlets(), as_dot);
+    return post_join_ ? post_join_->explain()
+                      : describe_topology(joins_->last_plan(), outlets(), as_dot);
   }
   bool has_own_output() const;
 
@@ -32,34 +35,42 @@ class StreamRun {
   void run(RowSink& watcher, ExecutionContext& exec);
 
  private:
-  using Clock = std::chrono::steady_clock;
+  struct LimitReached {};
 
+  void route_late_records(JoinQuery& query);
   Outlets outlets() const;
-  /// For a checkpoint's identity.
-  std::string ends() const;
-  Layout open_sinks(ExecutionContext& exec);
-  void resume();
-  void deliver(const BatchPtr& rows, RowSink& watcher, ExecutionContext& exec);
-  void take_late(const BatchPtr& rows);
-  void set_aside(const Fetched& record);
-  void follow(RowSink& watcher, ExecutionContext& exec);
-  void checkpoint(ExecutionContext& exec);
+  /// All that a checkpoint depends on.
+  std::string identity() const;
+  SchemaPtr late_schema() const;
+  Layout open_sinks();
   std::vector<RowSink*> sinks() const;
+  void resume();
+  void follow(RowSink& watcher);
+  void deliver(const BatchPtr& rows, RowSink& watcher);
+  void write_late(const BatchPtr& rows);
+  void take_late_rows(const BatchPtr& rows);
+  void set_aside(const Fetched& record);
+  std::uint64_t late_records() const;
+  void report();
+  void begin_checkpoint();
+  void checkpoint_now();
 
+  // Each may use those above it as it is destroyed.
   Delivery delivery_;
-  std::array<std::shared_ptr<Partitions>, 2> inputs_;
-  std::shared_ptr<PostJoinStage> post_join_;
   bool drops_late_;
-  std::optional<StreamPlan> plan_;
+  RowLimit limit_;
   std::optional<CheckpointFolder> folder_;
   std::optional<Snapshot> saved_;
   Bookmark bookmark_;
+  std::optional<StreamContext> context_;
+  std::shared_ptr<PostJoinStage> post_join_;
+  std::optional<JoinTree> joins_;
+  SchemaPtr late_schema_;
   std::unique_ptr<RowSink> output_;
   std::unique_ptr<RowSink> late_;
   std::unique_ptr<RowSink> dead_letters_;
-  std::unique_ptr<Processor> processor_;
   std::optional<Interleaver> interleaver_;
-  RowLimit limit_;
+  std::optional<Checkpointer> checkpointer_;
 };
 
 }  // namespace tenon::detail

@@ -4,6 +4,7 @@
 
 #include "host/column/byte_strings.hpp"
 #include "host/keys/key_encoder.hpp"
+#include "host/stream/state/huge_page_vector.hpp"
 #include "host/stream/state/row_log.hpp"
 
 namespace tenon::detail {
@@ -30,6 +31,7 @@ template <class Value>
 class KeyTable {
  public:
   Value& operator[](Row key) { return entries_[key].value; }
+  const Value& operator[](Row key) const { return entries_[key].value; }
 
   Row find(const RecordKeys& keys, Row row) const { return slots_[place_of(keys, row)].key; }
 
@@ -66,25 +68,20 @@ class KeyTable {
     slots_[hole] = {};
   }
 
-  /// Starts the two cache misses of lookups that will come after that of `row`.
-  void expect(const RecordKeys& keys, Row row) const {
-    constexpr Row ahead = 8;
-    if (row + 2 * ahead < keys.size()) prefetch(&slots_[keys.hash(row + 2 * ahead) & mask()]);
-    expect(guess(keys, row + ahead));
-  }
-  void expect(Row key) const {
+  // A lookup misses the cache twice: at its slot, and then at its entry.
+  void prefetch_slot(Row hash) const { prefetch(&slots_[hash & mask()]); }
+  void prefetch_entry(Row key) const {
     if (key == no_row) return;
-    const auto* entry = reinterpret_cast<const char*>(&entries_[key]);
-    for (const std::size_t offset : {std::size_t{0}, sizeof(Entry) / 2, sizeof(Entry) - 1})
-      prefetch(entry + offset);
+    prefetch(&entries_[key]);
+    prefetch(&entries_[key].hash);
+  }
+  /// Most likely what `find` will give.
+  Row guess(Row hash) const {
+    const std::size_t place = hash & mask();
+    return slots_[(place + (slots_[place].hash != hash)) & mask()].key;
   }
 
-  /// Most likely what `find` will give. `row` may be past the end.
-  Row guess(const RecordKeys& keys, Row row) const {
-    if (row >= keys.size()) return no_row;
-    const std::size_t place = keys.hash(row) & mask();
-    return slots_[(place + (slots_[place].hash != keys.hash(row))) & mask()].key;
-  }
+  std::string_view name_of(Row key) const { return entries_[key].bytes; }
 
   std::int64_t bytes() const {
     return slots_.size() * sizeof(Slot) + entries_.capacity() * sizeof(Entry) + text_bytes_;

@@ -19,27 +19,59 @@ struct StreamSide {
   std::vector<int> primary_key = {};
   std::vector<int> delete_columns = {};
   ColumnList read = {};
-  /// Columns as a function sees them: which, and as what. They are kept after the input's own.
-  std::vector<std::pair<int, TypePtr>> bound = {};
 
-  /// In a changelog, a number that tells a stream's rows apart is kept there instead.
+  // A record keeps some extra columns, which are numbered after the input's own.
+  /// Columns as a function sees them: which, and as what.
+  std::vector<std::pair<int, TypePtr>> bound = {};
+  int row_number = no_column;  ///< tells a changelog's rows apart
+  int message_time = no_column;
+  /// Those read, and the extra ones.
+  ColumnList kept = {};
+  arrow::DataTypeVector kept_types = {};
+
   int first_extra() const { return input.source->schema()->num_fields(); }
+  /// Whether it is a table with at most one row for each join key.
+  bool is_unique() const { return primary_key == input.keys; }
+  /// Arrays of the `kept` columns, put at their numbers.
+  Columns as_columns(const arrow::ArrayVector& arrays) const;
 };
 
-class StreamPlan final : co::Setup {
+/// What a join must know of the query around it.
+struct Surroundings {
+  /// Whether each input's last column is true for a record that removes its key.
+  std::array<bool, 2> ends_in_tombstones = {};
+  bool ends_in_topic = false;
+  bool feeds_a_join = false;
+  /// The one side that moves stream time on, if the other may run ahead of it.
+  std::optional<int> paced_by = {};
+};
+
+/// Of the columns that `StreamPlan::for_join` adds to a changelog.
+inline constexpr std::array row_number_names = {"_left_row", "_right_row"};
+
+class StreamPlan final : co::Setup, co::States {
  public:
-  /// `from_topic` says which inputs end in a topic's column of tombstones.
-  StreamPlan(const Input& left, const Input& right, std::array<bool, 2> from_topic,
-             StreamOptions given, ExecutionContext& exec);
+  StreamPlan(const Input& left, const Input& right, StreamOptions given, Surroundings around,
+             ExecutionContext& exec);
 
   KeyRules rules() const { return {options.nulls_equal, options.keys_as_text}; }
   bool is_changelog() const;
+  bool is_versioned() const { return options.right_as == As::versioned; }
+  /// Whether records wait for stream time, and can be late.
+  bool is_timed() const { return window || is_versioned(); }
+  /// Whether a side's records must also be found oldest first: to be dropped, or padded.
+  bool has_queue(int side) const {
+    return is_timed() || (sides[side].is_preserved && !sides[0].is_table && !sides[1].is_table);
+  }
   /// The result's columns, and then what a topic needs besides.
   std::pair<Layout, MessageShape> for_topic() const;
+  /// Likewise for another join: the numbers that name a changelog's rows, and message times.
+  Layout for_join() const;
   /// All that a checkpoint's state depends on. It is stored, so it must never be reworded.
   std::string identity() const;
 
   StreamOptions options;
+  Surroundings surroundings;
   std::array<StreamSide, 2> sides;
   kernels::TimeUnit unit;
   std::optional<kernels::TimeMatch> window;
@@ -47,19 +79,21 @@ class StreamPlan final : co::Setup {
   arrow::FieldVector made;
   std::optional<Layout> layout;
   std::optional<Layout> late_layout;
+  /// Set for a function that declares its state: a line for each slot.
+  std::optional<std::vector<std::string>> declared;
 
  private:
   int bind(int side, const std::string& name, co::Value example) override;
   void declare(const std::string& name, co::Value example) override;
+  int keep(const std::string& name, std::string_view kind,
+           std::initializer_list<co::Stored> examples) override;
 
   void check_options() const;
   void find_columns(StreamSide& side, const std::vector<std::string>& primary_key,
                     bool from_topic) const;
+  void find_kept_columns(int index);
+  void add_message_times(std::vector<ResultColumn>& columns) const;
   Layout layout_for(const Sides& both, How how, ExecutionContext& exec) const;
 };
-
-/// Whether rows are taken back as well as added: for two tables, or a table whose unmatched rows
-/// are kept.
-bool is_changelog(How how, bool left_is_stream, bool right_is_stream);
 
 }  // namespace tenon::detail

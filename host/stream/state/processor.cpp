@@ -2,7 +2,7 @@
 
 #include "host/column/convert.hpp"
 #include "host/column/gather.hpp"
-#include "host/stream/state/joiner.hpp"
+#include "host/ops/common/assembler.hpp"
 
 namespace tenon::detail {
 namespace {
@@ -15,75 +15,82 @@ ArrayPtr as_bound(const ArrayPtr& column, const TypePtr& type) {
 
 }  // namespace
 
-Processor::Processor(const StreamPlan& stream_plan, const Layout& layout, OnRows on_rows,
-                     ExecutionContext& execution)
+Processor::Processor(const StreamPlan& stream_plan, Layout layout, OnJoined on_joined,
+                     StreamContext& stream_context)
     : plan(stream_plan),
-      exec(execution),
-      results(layout, plan.made, both_logs(), batch_size(), std::move(on_rows)) {}
+      context(stream_context),
+      result_layout(std::move(layout)),
+      deliver(std::move(on_joined)) {}
 
 BlockSize Processor::batch_size() const {
-  return {std::min(plan.options.batch_rows, exec.limits().batch_rows), exec.limits().batch_bytes};
+  const Limits& limits = context.exec.limits();
+  return {std::min(plan.options.batch_rows, limits.batch_rows), limits.batch_bytes};
 }
 
-Staged Processor::stage(int side, const BatchPtr& batch) {
+std::size_t Processor::rows_in_a_batch() const {
+  return std::min(batch_size().rows, context.exec.limits().batch_rows_for(logs[0]->widest_row() +
+                                                                          logs[1]->widest_row()));
+}
+
+std::shared_ptr<Staged> Processor::stage(int side, const BatchPtr& batch, ArrayPtr message_times) {
   const StreamSide& own = plan.sides[side];
-  Columns rows = own.input.flatten({batch}, own.read, exec.limits());
+  Columns rows = own.input.flatten({batch}, own.read, context.exec.limits());
   for (const auto& [column, type] : own.bound) {
     rows.arrays.push_back(
         with_error_context("column " + column_name(own.input.field(column).name()),
                            [&] { return as_bound(rows.arrays[column], type); }));
   }
-  if (plan.is_changelog() && !own.is_table) {
-    rows.arrays.push_back(row_numbers(rows.rows, static_cast<std::int64_t>(tally.staged)));
-    tally.staged += rows.rows;
+  if (own.row_number != no_column) {
+    rows.arrays.push_back(row_numbers(rows.rows, static_cast<std::int64_t>(tally.numbered)));
+    tally.numbered += rows.rows;
   }
-  return stage_kept(side, std::move(rows));
+  if (own.message_time != no_column) {
+    if (ArrayPtr times =
+            plan.options.time ? as_message_times(rows.arrays[own.input.time]) : nullptr)
+      message_times = std::move(times);
+    rows.arrays.push_back(
+        message_times ? message_times : unwrap(arrow::MakeArrayOfNull(arrow::int64(), rows.rows)));
+  }
+  return add_to_log(side, std::move(rows));
 }
 
-Staged Processor::stage_kept(int side, Columns rows) {
-  const StreamSide& own = plan.sides[side];
-  Staged staged{
-      side, nullptr, {rows.pick(own.input.keys), plan.sides[0].input.key_types(), plan.rules()}};
-  if (own.is_table) {
-    arrow::DataTypeVector types;
-    for (const int column : own.primary_key) types.push_back(own.input.field(column).type());
-    staged.primary_keys.emplace(rows.pick(own.primary_key), types,
-                                KeyRules{true, plan.options.keys_as_text});
-  }
-  if (plan.options.time) staged.times.emplace(rows.arrays[own.input.time], plan.unit);
-  for (const int column : own.delete_columns) {
-    const arrow::BooleanArray flags(as_type(rows.arrays[column], arrow::boolean())->data());
-    if (flags.true_count() == 0) continue;
-    staged.deletes.resize(rows.rows);
-    for (std::int64_t row = 0; row < rows.rows; ++row) {
-      if (flags[row].value_or(false)) staged.deletes[row] = true;
-    }
-  }
-  staged.batch = logs[side]->add(std::move(rows));
+std::shared_ptr<Staged> Processor::add_to_log(int side, Columns rows) {
+  auto staged = std::make_shared<Staged>(plan, side, rows);
+  staged->pin = logs[side]->add(std::move(rows));
   return staged;
 }
 
-void Processor::settle() {
-  results.flush();
-  const Limits& limits = exec.limits();
-  const std::int64_t spare_bytes = std::min(limits.partition_bytes / 8, limits.string_bytes / 2);
-  for (const auto& log : logs) log->tidy({limits.batch_rows, limits.batch_bytes}, spare_bytes);
+void Processor::take(const Round& round) {
+  context.workers_for(round.arrivals.size()).for_each(round.batches.size(), [&](std::size_t i) {
+    round.batches[i]->find_keys();
+  });
+  process(round);
+  collect_logs();
 }
 
-void Processor::require_room() try {
-  reservation_.grow(state_bytes() + logs[0]->bytes() + logs[1]->bytes() - reservation_.bytes());
-} catch (const MemoryReservation::Exceeded&) {
-  throw Error(ErrorKind::limit,
-              "the stream's state has grown to " + std::to_string(reservation_.bytes() >> 20) +
-                  " MB, three quarters of " + option("memory_limit") +
-                  advice("Raise that, or keep less: a shorter window, or fewer columns with ") +
-                  option("select"));
+void Processor::collect_logs(bool always) {
+  const Limits& limits = context.exec.limits();
+  for (const int side : {0, 1}) {
+    if (always || logs[side]->wants_collection(limits))
+      logs[side]->collect([&](const VisitPlace& visit) { for_each_place(side, visit); }, limits);
+  }
 }
 
-std::unique_ptr<Processor> processor_for(const StreamPlan& plan, const Layout& layout,
-                                         OnRows on_rows, ExecutionContext& exec) {
-  if (plan.options.function) return co_processor(plan, layout, std::move(on_rows), exec);
-  return std::make_unique<Joiner>(plan, layout, std::move(on_rows), exec);
+BatchPtr Processor::assemble(const Layout& layout, std::span<const Match> matches,
+                             const arrow::ArrayVector& made) const {
+  const Vector<Place> places(matches.size());
+  const Vector<Row> left_rows(matches.size());
+  std::array<Columns, 2> rows;
+  for (const int side : {0, 1}) {
+    for (std::size_t i = 0; i < matches.size(); ++i) places[i] = matches[i].places[side];
+    if (side == 0) std::ranges::transform(places, left_rows.begin(), &Place::row);
+    rows[side] = logs[side]->gather(places);
+  }
+  const auto values = [&](tenon_side side, int column) -> ArrayPtr {
+    if (column < no_column) return made[made_column(column)];
+    return rows[side].arrays.empty() ? nullptr : rows[side].arrays[column];
+  };
+  return assemble_batch(layout.columns(), layout.schema(), std::ssize(matches), left_rows, values);
 }
 
 }  // namespace tenon::detail

@@ -1,34 +1,17 @@
-// What takes a stream's records. A batch is prepared as columns; its records are then taken one at
-// a time, in any interleaving with other batches', so each sees the state as it stood when it
-// arrived.
+// What takes a stream's records: a join, or a function. They come in rounds, and each sees the
+// state as it stood when it arrived.
 #pragma once
 
-#include "host/stream/state/keys.hpp"
-#include "host/stream/state/pair_buffer.hpp"
+#include "host/stream/state/staged.hpp"
+#include "host/stream/store/state_store.hpp"
 
 namespace tenon::detail {
 
-/// An exact integer, or a float's `ordered_word`.
-using EventTime = kernels::Int128;
-
-struct Staged {
-  int side;
-  RowLog::Pin batch;
-  RecordKeys keys;
-  std::optional<RecordKeys> primary_keys = {};
-  std::optional<Times> times = {};
-  std::vector<bool> deletes = {};  ///< empty if none does
-
-  Row size() const { return keys.size(); }
-  bool has_time(Row row) const { return times && times->valid(row); }
-  bool is_delete(Row row) const { return !deletes.empty() && deletes[row]; }
-};
-
-/// The state that is not records.
+/// What a processor keeps besides its entries.
 struct StreamTally {
   std::optional<EventTime> now = {};
   std::uint64_t arrivals = 0;
-  std::uint64_t staged = 0;
+  std::uint64_t numbered = 0;  ///< rows of a changelog's inputs, or items of a function's lists
   std::uint64_t late = 0;
 };
 
@@ -39,54 +22,83 @@ inline Error late_error(const std::string& what, const std::string& values) {
                                    option("drop_late")};
 }
 
-class Processor {
+/// A result row.
+struct Match {
+  std::array<Place, 2> places;
+  Row step : 31;   ///< of the arrival that gave it
+  Row leaves : 1;  ///< in a changelog
+};
+
+inline Match match_of(int side, Place own, Place partner, Row step, bool leaves = false) {
+  return {{side == 0 ? own : partner, side == 0 ? partner : own}, step, leaves};
+}
+
+using OnJoined = std::function<void(const BatchPtr& rows, std::span<const Match> matches)>;
+
+/// What the processors of one run share. It must outlive them.
+struct StreamContext {
+  /// Work ends early only at `stop`. `checkpoints` may be empty.
+  StreamContext(ExecutionContext& execution, const std::stop_token& stop,
+                std::filesystem::path checkpoints)
+      : exec(execution),
+        workers(exec.workers().count(), stop, exec.limits()),
+        alone(1, stop, exec.limits()),
+        store(exec, std::move(checkpoints)) {}
+
+  /// Small jobs are not worth waking the workers for.
+  const Workers& workers_for(std::size_t records) const {
+    return std::cmp_less(records, exec.limits().loop_rows / 16) ? alone : workers;
+  }
+
+  ExecutionContext& exec;
+  Workers workers;
+  Workers alone;
+  StateStore store;
+};
+
+class Processor : public Stateful {
  public:
-  /// The plan and the context must outlive the processor.
-  Processor(const StreamPlan& plan, const Layout& layout, OnRows on_rows, ExecutionContext& exec);
+  /// The plan must outlive the processor.
+  Processor(const StreamPlan& stream_plan, Layout layout, OnJoined on_joined,
+            StreamContext& stream_context);
   Processor(const Processor&) = delete;
   Processor& operator=(const Processor&) = delete;
-  virtual ~Processor() = default;
+  ~Processor() override = default;
 
-  /// `batch` has the columns that the side reads.
-  Staged stage(int side, const BatchPtr& batch);
-  virtual void take(const Staged& records, Row row) = 0;
+  /// `batch` has the columns that the side reads. `message_times` may be null.
+  std::shared_ptr<Staged> stage(int side, const BatchPtr& batch, ArrayPtr message_times = nullptr);
+  /// Hands on every row that the round gives.
+  void take(const Round& round);
   /// The end of input.
   virtual void finish() = 0;
-  /// Hands on the rows made so far, and frees what is dead.
-  virtual void settle();
+  /// With `are_stored`, the entries are the database's own, and those that do not fit stay there.
+  virtual void restore(const ScanEntries& scan, bool are_stored) = 0;
   BlockSize batch_size() const;
-  /// Reserves what the state has grown to, and throws if the budget lacks that.
-  void require_room();
 
   const StreamPlan& plan;
   StreamTally tally;
 
  protected:
-  /// `stage`, for rows that already have their extra columns.
-  Staged stage_kept(int side, Columns rows);
-  virtual std::int64_t state_bytes() const = 0;
-  std::array<const RowLog*, 2> both_logs() const { return {logs[0].get(), logs[1].get()}; }
-  EventTime moved(EventTime time, EventTime by, double by_real) const {
-    if (!plan.unit.floating) return time + by;
-    return kernels::ordered_word(kernels::ordered_value(static_cast<std::uint64_t>(time)) +
-                                 by_real);
-  }
-  /// A record that is earlier than this is late.
-  EventTime horizon() const { return moved(*tally.now, -plan.grace.after, -plan.grace.real_after); }
+  virtual void process(const Round& round) = 0;
+  virtual void for_each_place(int side, const VisitPlace& visit) = 0;
 
-  ExecutionContext& exec;
-  std::array<std::shared_ptr<RowLog>, 2> logs = {std::make_shared<RowLog>(),
-                                                 std::make_shared<RowLog>()};
-  PairBuffer results;
+  std::shared_ptr<Staged> add_to_log(int side, Columns rows);
+  /// Call it only while no `Match` waits.
+  void collect_logs(bool always = false);
+  std::int64_t bytes_of_logs() const { return logs[0]->bytes() + logs[1]->bytes(); }
+  /// How many matches make a batch.
+  std::size_t rows_in_a_batch() const;
+  /// `made` has the layout's made columns. Thread-safe.
+  BatchPtr assemble(const Layout& layout, std::span<const Match> matches,
+                    const arrow::ArrayVector& made) const;
 
- private:
-  MemoryReservation reservation_ = exec.reservation_within(exec.room());
+  StreamContext& context;
+  const Timing timing{plan};
+  const std::string prefix = context.store.add(*this);
+  const Layout result_layout;
+  const OnJoined deliver;
+  const std::array<std::shared_ptr<RowLog>, 2> logs = {std::make_shared<RowLog>(),
+                                                       std::make_shared<RowLog>()};
 };
-
-std::unique_ptr<Processor> co_processor(const StreamPlan& plan, const Layout& layout,
-                                        OnRows on_rows, ExecutionContext& exec);
-/// A join, or the plan's function.
-std::unique_ptr<Processor> processor_for(const StreamPlan& plan, const Layout& layout,
-                                         OnRows on_rows, ExecutionContext& exec);
 
 }  // namespace tenon::detail

@@ -1,61 +1,68 @@
-// The columns of one side's records, left in the batches that they came in. A record is known by a
-// number, so it can move: batches that are small, or mostly dead, are merged. Memory is at most
-// about twice the live rows.
+// The columns of one side's records, left in the batches that they came in. Nothing is counted as
+// records come and go, so every worker may hold and drop them at once. Now and then a collection
+// asks for the places that are still held, frees the dead batches, and merges the sparse and the
+// small ones. Memory is at most about three times the live rows.
 #pragma once
+
+#include <atomic>
 
 #include "host/base/memory.hpp"
 #include "host/ops/common/side.hpp"
-#include "host/stream/state/huge_page_vector.hpp"
 
 namespace tenon::detail {
+
+/// Where a record's columns are. By default nowhere, which is padding.
+struct Place {
+  Row batch = no_row;
+  Row row = no_row;
+
+  explicit operator bool() const { return batch != no_row; }
+};
+
+using VisitPlace = std::function<void(Place&)>;
 
 class RowLog {
  public:
   /// A batch stays as it is for as long as its pin lives.
   using Pin = std::shared_ptr<const Row>;
 
-  Pin add(Columns rows);
-  /// Returns the record's number.
-  Row keep(Row batch, Row row);
-  /// The record can be read until the next `tidy`.
-  void drop(Row record) { dropped_.push_back(record); }
-  /// Rows that are read over and over while none is added become one batch, if they fit
-  /// `spare_bytes`.
-  void tidy(BlockSize full_batch, std::int64_t spare_bytes);
-
-  /// `no_row` gives nulls. Columns are null where there is no record at all.
-  Columns gather(std::span<const Row> records) const;
-  std::pair<const Columns&, Row> find(Row record) const {
-    return {batches_[places_[record].batch].rows, places_[record].row};
+  /// A batch whose rows come later, with `fill`.
+  Pin reserve();
+  void fill(Row batch, Columns rows);
+  Pin add(Columns rows) {
+    Pin pin = reserve();
+    fill(*pin, std::move(rows));
+    return pin;
   }
-  /// Just after `tidy`.
-  std::vector<Row> records() const;
-  std::int64_t bytes() const { return bytes_ + std::ssize(places_) * sizeof(Place); }
+
+  /// Whether enough has been added, or read, to repay a collection.
+  bool wants_collection(const Limits& limits) const;
+  /// `held` visits each place that is still needed, once. They may be moved.
+  void collect(const std::function<void(const VisitPlace&)>& held, const Limits& limits);
+
+  /// Columns are null where all is padding. Thread-safe.
+  Columns gather(std::span<const Place> places) const;
+  const Columns& columns_at(Place place) const { return batches_[place.batch].rows; }
+  std::int64_t bytes() const { return bytes_; }
   std::int64_t widest_row() const { return widest_row_; }
 
  private:
-  struct Place {
-    Row batch;
-    Row row;
-  };
   struct Batch {
     Columns rows = {};
-    std::vector<Row> records = {};  // or `no_row`
-    std::int64_t live = 0;
     std::int64_t bytes = 0;
     std::weak_ptr<const Row> pin = {};
   };
 
-  void merge(std::span<const Row> batches);
+  bool wants_one_batch(const Limits& limits) const;
+  std::vector<std::vector<Row>> batches_to_merge(std::span<const Row> live, const Limits& limits);
   void free(Row batch);
 
   std::vector<Batch> batches_;
   std::vector<Row> free_batches_;
-  HugePageVector<Place> places_;
-  std::vector<Row> free_records_;
-  std::vector<Row> dropped_;
-  mutable std::size_t read_since_added_ = 0;
+  mutable std::atomic<std::int64_t> scattered_reads_ = 0;  // since a batch was added
+  std::int64_t rows_ = 0;
   std::int64_t bytes_ = 0;
+  std::int64_t added_bytes_ = 0;  // since the last collection
   std::int64_t widest_row_ = 0;
 };
 

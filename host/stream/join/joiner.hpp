@@ -1,0 +1,57 @@
+// A stream join. A round goes through four steps:
+//
+//   sequence   one thread numbers the arrivals, keeps stream time, and deals them out by key
+//   run        each shard takes its own in order, beside the others          (shard.hpp)
+//   merge      their rows, which are only places, go back in arrival order   (sequence.hpp)
+//   assemble   workers gather the columns, a batch each
+//
+// So the rows do not depend on the number of shards. A shard pauses when it has many rows waiting,
+// which bounds memory whatever a round gives. On disk there is one shard.
+#pragma once
+
+#include "host/stream/join/disk_state.hpp"
+#include "host/stream/join/shard.hpp"
+
+namespace tenon::detail {
+
+class Joiner final : public Processor {
+ public:
+  Joiner(const StreamPlan& stream_plan, Layout layout, OnJoined on_joined,
+         StreamContext& stream_context);
+
+  void finish() override;
+  void restore(const ScanEntries& scan, bool are_stored) override;
+  /// `columns` are the side's kept ones. The spans have an item for each row.
+  void restore(int side, const arrow::ArrayVector& columns, std::span<const std::uint64_t> arrivals,
+               const std::vector<bool>& matched, bool are_stored);
+
+  std::int64_t bytes_in_memory() const override;
+  Residence residence() const override { return on_disk_ ? Residence::disk : Residence::memory; }
+  void spill() override;
+  void save_changes(const TakeChanges& take) override;
+  void save_whole(const TakeChanges& take) const override;
+
+ private:
+  void process(const Round& round) override;
+  void for_each_place(int side, const VisitPlace& visit) override;
+
+  std::size_t shard_of(Row hash) const {
+    return on_disk_ ? 0 : std::uint64_t{hash} * in_memory_.size() >> 32;
+  }
+  /// Stops at a late record that may be neither kept nor dropped, and returns it.
+  std::optional<Arrival> sequence(const Round& round, std::vector<Match>& late);
+  void run();
+  template <class State>
+  void run(std::span<Shard<State>> shards);
+  /// Removes what it delivers. A short last batch stays, unless `flushes`.
+  void hand_on(const Layout& layout, std::vector<Match>& matches, bool flushes,
+               const OnJoined& to) const;
+
+  JoinEntries entries_{plan, prefix};
+  std::vector<Shard<MemoryState>> in_memory_;
+  std::optional<Shard<DiskState>> on_disk_;
+  Sequence sequence_;
+  std::vector<Match> merged_;
+};
+
+}  // namespace tenon::detail
