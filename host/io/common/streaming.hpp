@@ -106,6 +106,8 @@ class RowSink {
  public:
   virtual ~RowSink() = default;
   virtual void write(const BatchPtr& rows) = 0;
+  /// Does work that `write` has put off. It may run beside that, on another worker.
+  virtual void catch_up() {}
   /// No row may come for a while.
   virtual void pause() {}
   virtual void seal(std::uint64_t /*epoch*/) {}

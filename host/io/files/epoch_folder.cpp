@@ -39,10 +39,16 @@ class EpochFolder final : public RowSink {
   void write(const BatchPtr& rows) override {
     if (!part_) open_part();
     part_->write(rows);
+    is_open_ = true;
+  }
+
+  void catch_up() override {
+    if (is_open_) part_->catch_up();
   }
 
   void seal(std::uint64_t epoch) override {
     if (!part_) return;
+    is_open_ = false;
     std::exchange(part_, nullptr)->finish();
     with_error_context("cannot write " + file_name(folder_),
                        [&] { rename(folder_ / unsealed, sealed_part(epoch)); });
@@ -104,6 +110,7 @@ class EpochFolder final : public RowSink {
   std::filesystem::path folder_;
   FileOutput parts_;
   std::unique_ptr<RowSink> part_;
+  std::atomic<bool> is_open_ = false;  // for `catch_up`, on another worker
 };
 
 }  // namespace

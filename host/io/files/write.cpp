@@ -54,7 +54,7 @@ void write_result(Result& result, const std::filesystem::path& path, const Write
   with_error_context(subject, [&] { destination.finish(); });
 }
 
-/// Waits for a block for each worker, and has them encoded side by side.
+/// Full blocks wait for `catch_up`, unless they grow many.
 class FileSink final : public RowSink {
  public:
   explicit FileSink(const FileOutput& output)
@@ -67,15 +67,17 @@ class FileSink final : public RowSink {
 
   void write(const BatchPtr& rows) override {
     for (std::int64_t first = 0; first < rows->num_rows();) {
-      if (blocks_.empty() || is_full(blocks_.back())) blocks_.push_back({.rows_before = rows_});
-      Block& block = blocks_.back();
       const BatchPtr& part =
-          block.batches.emplace_back(rows->Slice(first, most_.rows - block.size.rows));
+          open_.batches.emplace_back(rows->Slice(first, most_.rows - open_.size.rows));
       first += part->num_rows();
-      rows_ += part->num_rows();
-      block.size = {block.size.rows + part->num_rows(), block.size.bytes + byte_size(*part)};
-      if (is_full(block) && std::ssize(blocks_) == workers_.count()) flush();
+      open_.size = {open_.size.rows + part->num_rows(), open_.size.bytes + byte_size(*part)};
+      const bool is_full = open_.size.reaches(most_) || open_.batches.size() == most_batches;
+      if (is_full && close_block() > workers_.count()) write_closed();
     }
+  }
+
+  void catch_up() override {
+    if (!is_writing_.test_and_set()) write_closed_alone((workers_.count() + 1) / 2);
   }
 
   void pause() override {
@@ -88,27 +90,46 @@ class FileSink final : public RowSink {
   }
 
  private:
+  static constexpr std::size_t most_batches = 4096;
+
   struct Block {
-    std::uint64_t rows_before;
+    std::uint64_t rows_before = 0;
     Batches batches = {};
     BlockSize size{0, 0};
     Commit append = nullptr;
   };
 
-  bool is_full(const Block& block) const {
-    constexpr std::size_t most_batches = 4096;
-    return block.size.reaches(most_) || block.batches.size() == most_batches;
+  /// Returns how many are closed.
+  int close_block() {
+    const std::scoped_lock lock(mutex_);
+    closed_.push_back(std::exchange(open_, {open_.rows_before + open_.size.rows}));
+    return static_cast<int>(closed_.size());
   }
 
   void flush() {
-    workers_.for_each(blocks_.size(), [&](std::size_t i) {
-      Block& block = blocks_[i];
-      block.append = with_error_context(subject_, [&] {
-        return destination_.encode(std::move(block.batches), block.rows_before);
+    if (!open_.batches.empty()) close_block();
+    write_closed();
+  }
+
+  // The turn is no mutex, since a worker that holds it may be given `catch_up` while it waits.
+  void write_closed() {
+    while (is_writing_.test_and_set()) is_writing_.wait(true);
+    write_closed_alone(1);
+  }
+
+  void write_closed_alone(int least) {
+    const std::shared_ptr<void> turn(nullptr, [this](void*) {
+      is_writing_.clear();
+      is_writing_.notify_all();
+    });
+    std::vector<Block> blocks;
+    if (const std::scoped_lock lock(mutex_); std::ssize(closed_) >= least) blocks.swap(closed_);
+    workers_.for_each(blocks.size(), [&](std::size_t i) {
+      blocks[i].append = with_error_context(subject_, [&] {
+        return destination_.encode(std::move(blocks[i].batches), blocks[i].rows_before);
       });
     });
-    for (const Block& block : std::exchange(blocks_, {}))
-      with_error_context(subject_, std::cref(block.append));
+    for (const Block& block : blocks) with_error_context(subject_, std::cref(block.append));
   }
 
   Message subject_;
@@ -116,8 +137,10 @@ class FileSink final : public RowSink {
   Workers workers_;
   BlockSize most_;
   bool is_watched_;
-  std::vector<Block> blocks_;
-  std::uint64_t rows_ = 0;
+  Block open_;
+  std::mutex mutex_;
+  std::vector<Block> closed_;
+  std::atomic_flag is_writing_;
 };
 
 }  // namespace

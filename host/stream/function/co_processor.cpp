@@ -84,6 +84,7 @@ class CoProcessor : public Processor, protected co::KeyedState {
 
  private:
   void process(const Round& round) override {
+    find_keys(round);
     for (step_ = 0; step_ < round.arrivals.size(); ++step_, ++tally.arrivals) {
       const Staged& records = *round.batches[round.arrivals[step_].batch];
       if (const Row row = round.arrivals[step_].row; !records.is_delete(row))

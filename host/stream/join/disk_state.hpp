@@ -10,6 +10,9 @@ namespace tenon::detail {
 
 class DiskState {
  public:
+  /// No row then waits for a later pass, when what was loaded for it may have been collected.
+  static constexpr std::size_t turns_between_closings = 1;
+
   using Key = JoinEntries::Key;
   struct Record {
     Key key;
@@ -27,6 +30,7 @@ class DiskState {
   DiskState(const StreamPlan& plan, const JoinEntries& entries, const RowLogs& logs,
             Database& database, const Limits& limits);
 
+  static bool is_out_of_cache() { return false; }
   static void prefetch_slot(Row /*hash*/) {}
   static void prefetch_key(Row /*hash*/) {}
   static void prefetch_records(Row /*hash*/) {}
@@ -48,7 +52,6 @@ class DiskState {
     entries_.erase(unwritten_, side, record.key, record.rank());
   }
   std::optional<Record> release_row(const Staged& records, Row row);
-  static void forget_if_unused(const Key& /*key*/) {}
 
   bool has_due(int side);
   Rank first_due(int side) const { return queues_[side].head.begin()->first; }

@@ -27,6 +27,7 @@ class HeldRecords {
   Held& operator[](Row number) { return records_[number]; }
   const Held& operator[](Row number) const { return records_[number]; }
   Row size() const { return records_.size(); }
+  Row in_use() const { return records_.size() - free_.size(); }
   std::int64_t bytes() const { return records_.size() * (sizeof(Held) + sizeof(Row)); }
 
   Row add(const Held& record) {

@@ -33,6 +33,8 @@ Joiner::Joiner(const StreamPlan& stream_plan, Layout layout, OnJoined on_joined,
 }
 
 void Joiner::process(const Round& round) {
+  if (can_use_index(round)) return look_up(round);
+  find_keys(round);
   std::vector<Match> late;
   const std::optional<Arrival> refused = sequence(round, late);
   if (plan.late_layout)
@@ -109,23 +111,91 @@ void Joiner::run(std::span<Shard<State>> shards) {
   }
 }
 
+bool Joiner::can_use_index(const Round& round) {
+  const int side = plan.sides[1].is_table;
+  if (!plan.sides[side].is_unique() || plan.is_changelog() || on_disk_) return false;
+  const auto is_of_table = [&](const auto& batch) { return batch->side == side; };
+  if (std::ranges::any_of(round.batches, is_of_table) &&
+      std::ranges::any_of(round.arrivals,
+                          [&](Arrival one) { return is_of_table(round.batches[one.batch]); })) {
+    index_.reset();
+    run_length_ = 0;
+    return false;
+  }
+  if (index_) return true;
+  std::size_t rows = 0;
+  for (const Shard<MemoryState>& shard : in_memory_) rows += shard.state.records(side);
+  // Indexing a row costs about as much as a shard takes to look one up.
+  const Limits& limits = context.exec.limits();
+  run_length_ += round.arrivals.size();
+  if (rows == 0 || run_length_ < std::max<std::size_t>(rows / 2, limits.least_batch().rows) ||
+      bytes_in_memory() > limits.partition_bytes / 4 || logs[side]->bytes() > limits.string_bytes)
+    return false;
+  const RowLog::Pin batch =
+      logs[side]->unite([&](const VisitPlace& visit) { for_each_place(side, visit); });
+  collect_logs();
+  index_.emplace(plan, side, batch, logs[side]->columns_at({*batch}), context.workers, limits);
+  return true;
+}
+
+void Joiner::look_up(const Round& round) {
+  const int side = !plan.sides[1].is_table;
+  const Workers& workers = context.workers_for(round.arrivals.size());
+  std::vector<Vector<Row>> partners(round.batches.size());
+  workers.for_each(partners.size(), [&](std::size_t i) {
+    if (round.batches[i]->side == side) partners[i] = index_->probe(*round.batches[i]);
+  });
+  const std::size_t length = rows_in_a_batch();
+  const bool pads = plan.sides[side].is_preserved;
+  const auto part = [&](std::size_t i, std::vector<Match>& matches) {
+    const Row end = std::min((i + 1) * length, round.arrivals.size());
+    matches.resize(end - i * length);
+    std::size_t count = 0;
+    for (Row step = i * length; step < end; ++step) {
+      const auto [batch, row] = round.arrivals[step];
+      const Staged& records = *round.batches[batch];
+      const Row partner = partners[batch][row];
+      matches[count] = match_of(side, records.place(row), index_->place_of(partner), step);
+      count += (pads | (partner != no_row)) & !records.is_delete(row);
+    }
+    return std::span(matches).first(count);
+  };
+  tally.arrivals += round.arrivals.size();
+  deliver_parts(result_layout, (round.arrivals.size() + length - 1) / length, part, workers,
+                deliver);
+}
+
 void Joiner::hand_on(const Layout& layout, std::vector<Match>& matches, bool flushes,
                      const OnJoined& to) const {
   const std::size_t length = rows_in_a_batch();
   const std::size_t count = (matches.size() + (flushes ? length - 1 : 0)) / length;
-  const auto part = [&](std::size_t i) {
+  const auto part = [&](std::size_t i, std::vector<Match>& /*own*/) {
     return std::span(matches).subspan(i * length, std::min(length, matches.size() - i * length));
   };
-  const std::size_t at_once = std::max(batches_in_a_round, context.workers.count());
-  for (std::size_t first = 0; first < count; first += at_once) {
-    Batches batches(std::min(at_once, count - first));
-    context.workers_for(matches.size()).for_each(batches.size(), [&](std::size_t i) {
-      const std::span<const Match> own = part(first + i);
-      batches[i] = assemble(layout, own, {plan.made.empty() ? nullptr : changes_of(own)});
-    });
-    for (std::size_t i = 0; i < batches.size(); ++i) to(batches[i], part(first + i));
-  }
+  deliver_parts(layout, count, part, context.workers_for(matches.size()), to);
   matches.erase(matches.begin(), matches.begin() + std::min(count * length, matches.size()));
+}
+
+void Joiner::deliver_parts(const Layout& layout, std::size_t count, const Part& part,
+                           const Workers& workers, const OnJoined& to) const {
+  struct Assembled {
+    std::vector<Match> own;
+    std::span<const Match> matches;
+    BatchPtr rows;
+  };
+  const std::size_t at_once = std::max(batches_in_a_round, workers.count());
+  for (std::size_t first = 0; first < count; first += at_once) {
+    std::vector<Assembled> parts(std::min(at_once, count - first));
+    workers.for_each(parts.size(), [&](std::size_t i) {
+      auto& [own, matches, rows] = parts[i];
+      matches = part(first + i, own);
+      if (!matches.empty())
+        rows = assemble(layout, matches, {plan.made.empty() ? nullptr : changes_of(matches)});
+    });
+    for (const Assembled& one : parts) {
+      if (one.rows) to(one.rows, one.matches);
+    }
+  }
 }
 
 void Joiner::for_each_place(int side, const VisitPlace& visit) {
@@ -133,7 +203,7 @@ void Joiner::for_each_place(int side, const VisitPlace& visit) {
 }
 
 std::int64_t Joiner::bytes_in_memory() const {
-  std::int64_t bytes = bytes_of_logs();
+  std::int64_t bytes = bytes_of_logs() + (index_ ? index_->bytes() : 0);
   for (const Shard<MemoryState>& shard : in_memory_) bytes += shard.state.bytes();
   return bytes;
 }
@@ -141,6 +211,7 @@ std::int64_t Joiner::bytes_in_memory() const {
 void Joiner::spill() {
   context.store.mirror(*this);
   in_memory_.clear();
+  index_.reset();
   collect_logs(true);
   const Limits& limits = context.exec.limits();
   on_disk_.emplace(plan, limits.batch_rows,

@@ -7,9 +7,13 @@
 //
 // So the rows do not depend on the number of shards. A shard pauses when it has many rows waiting,
 // which bounds memory whatever a round gives. On disk there is one shard.
+//
+// A long run of stream records between two changes of a table skips all but the last step
+// (lookup_index.hpp).
 #pragma once
 
 #include "host/stream/join/disk_state.hpp"
+#include "host/stream/join/lookup_index.hpp"
 #include "host/stream/join/shard.hpp"
 
 namespace tenon::detail {
@@ -43,6 +47,15 @@ class Joiner final : public Processor {
   void run();
   template <class State>
   void run(std::span<Shard<State>> shards);
+  /// Makes, keeps or drops the table's index, and returns whether it can serve the round.
+  bool can_use_index(const Round& round);
+  void look_up(const Round& round);
+
+  /// Assembles `part(0)` ... `part(count - 1)` side by side, and delivers them in order. A part may
+  /// be made in the vector that it is given.
+  using Part = std::function<std::span<const Match>(std::size_t, std::vector<Match>&)>;
+  void deliver_parts(const Layout& layout, std::size_t count, const Part& part,
+                     const Workers& workers, const OnJoined& to) const;
   /// Removes what it delivers. A short last batch stays, unless `flushes`.
   void hand_on(const Layout& layout, std::vector<Match>& matches, bool flushes,
                const OnJoined& to) const;
@@ -52,6 +65,8 @@ class Joiner final : public Processor {
   std::optional<Shard<DiskState>> on_disk_;
   Sequence sequence_;
   std::vector<Match> merged_;
+  std::optional<LookupIndex> index_;
+  std::size_t run_length_ = 0;  // in stream records, since the table last changed
 };
 
 }  // namespace tenon::detail

@@ -32,6 +32,13 @@ void MemoryState::requeue() {
   }
 }
 
+// A key that has lost its last record tends to come back. So such keys go only once they are many.
+void MemoryState::settle() {
+  constexpr std::size_t few_keys = 1 << 14;
+  if (keys_.size() < 2 * (records(0) + records(1)) + few_keys) return;
+  keys_.erase_if([](const Roots& roots) { return roots.of == Roots{}.of; });
+}
+
 std::int64_t MemoryState::bytes() const {
   std::int64_t bytes = keys_.bytes() + std::ssize(erased_.bytes());
   for (const int side : {0, 1})

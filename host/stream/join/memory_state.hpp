@@ -10,6 +10,8 @@ using RowLogs = std::array<std::shared_ptr<RowLog>, 2>;
 
 class MemoryState {
  public:
+  static constexpr std::size_t turns_between_closings = 256;
+
   using Key = Row;
   struct Record : Held {
     Row number = no_row;
@@ -19,8 +21,8 @@ class MemoryState {
   MemoryState(const StreamPlan& plan, const JoinEntries& entries, const RowLogs& logs)
       : plan_(plan), entries_(entries), logs_(logs) {}
 
-  // State is seldom in cache, and each step to it waits for the one before. So each is started some
-  // records ahead.
+  // Each step to a record waits for the one before. So each is started some records ahead.
+  bool is_out_of_cache() const { return keys_.size() + records(0) + records(1) > cached_rows / 4; }
   void prefetch_slot(Row hash) const { keys_.prefetch_slot(hash); }
   void prefetch_key(Row hash) const { keys_.prefetch_entry(keys_.guess(hash)); }
   void prefetch_records(Row hash) const {
@@ -74,9 +76,6 @@ class MemoryState {
     held_[side].remove(record.number);
   }
   std::optional<Record> release_row(const Staged& records, Row row);
-  void forget_if_unused(Key key) {
-    if (key != no_row && keys_[key].of == Roots{}.of) keys_.erase(key);
-  }
 
   bool has_due(int side) const { return !due_[side].empty(); }
   Rank first_due(int side) const { return due_[side].first().rank(); }
@@ -94,8 +93,9 @@ class MemoryState {
   void requeue();
 
   static bool has_loaded_enough() { return false; }
-  static void settle() {}
+  void settle();
 
+  std::size_t records(int side) const { return held_[side].in_use(); }
   std::int64_t bytes() const;
   void for_each_place(int side, const VisitPlace& visit);
   /// As for `Stateful`.

@@ -2,7 +2,7 @@
 //
 // `State` has each key's records of each side, by rank, in memory or on disk. Where the plan
 // `has_queue`, it also gives a side's records oldest first. For a table, `release_row` finds a
-// primary key's record. A `Key` stays valid until `forget_if_unused`.
+// primary key's record. A `Key` stays valid until `settle`, which ends each `run`.
 #pragma once
 
 #include "host/stream/join/sequence.hpp"
@@ -46,28 +46,30 @@ class alignas(64) Shard {
   ShardRows rows;
 
  private:
+  /// A closed record is in no window, and nothing can match it. So closing may lag behind the
+  /// turns, and each of the two loops keeps the branch predictor to itself for a while.
   bool take_turns() {
-    for (; !turns_.empty(); turns_ = turns_.subspan(1)) {
-      if (turns_.size() > 24) {
-        state.prefetch_slot(turns_[24].hash);
-        state.prefetch_key(turns_[16].hash);
-        state.prefetch_records(turns_[8].hash);
+    while (!turns_.empty()) {
+      if (is_timed_ && !close_through(turns_[0].step)) return false;
+      if (rows.matches.size() >= most_rows_ || state.has_loaded_enough()) {
+        rows.reached = {turns_[0].step, Moment::own_record};
+        return false;
       }
-      step_ = turns_[0].step;
-      if (is_timed_ && !close_through(step_)) return false;
-      if (must_pause({step_, Moment::own_record})) return false;
-      take(*sequence_->round->batches[turns_[0].arrival.batch], turns_[0].arrival.row);
+      const bool prefetches = state.is_out_of_cache();
+      for (std::size_t left = std::min(turns_.size(), State::turns_between_closings);
+           left > 0 && rows.matches.size() < most_rows_; --left, turns_ = turns_.subspan(1)) {
+        if (prefetches && turns_.size() > 24) {
+          state.prefetch_slot(turns_[24].hash);
+          state.prefetch_key(turns_[16].hash);
+          state.prefetch_records(turns_[8].hash);
+        }
+        step_ = turns_[0].step;
+        take(*sequence_->round->batches[turns_[0].arrival.batch], turns_[0].arrival.row);
+      }
     }
     if (!sequence_->horizons.empty() && !close_through(sequence_->horizons.size() - 1))
       return false;
     if (!sequence_->round) state.requeue();
-    return true;
-  }
-
-  bool must_pause(const Moment& next) {
-    if (rows.matches.size() + rows.closings.size() < most_rows_ && !state.has_loaded_enough())
-      return false;
-    rows.reached = next;
     return true;
   }
 
@@ -96,7 +98,6 @@ class alignas(64) Shard {
     if (!is_timed_ || !timing_.is_closed(side, own.time, sequence_->horizons[step_]))
       return state.hold(records, row, own);
     if (!own.matched) pad(side, own.place);
-    state.forget_if_unused(own.key);
   }
 
   /// Rows leave before any enter. A partner's padded row leaves with its key's first record of this
@@ -115,7 +116,6 @@ class alignas(64) Shard {
       if (added) pair_or_pad(side, added->place, added->key);
     }
     if (added) state.hold(records, row, *added);
-    if (old) state.forget_if_unused(old->key);
   }
 
   /// Closes, step by step, what stream time has passed. False if it pauses.
@@ -126,10 +126,12 @@ class alignas(64) Shard {
     for (;; ++closed_step_) {
       for (int side = 0; (side = side_to_close(horizons[closed_step_])) >= 0;) {
         const Moment moment{closed_step_, side, state.first_due(side)};
-        if (closes_with_rows_ && must_pause(moment)) return false;
+        if (rows.closings.size() >= most_rows_ || state.has_loaded_enough()) {
+          rows.reached = moment;
+          return false;
+        }
         const Record record = state.pop_due(side);
         is_versioned_ ? close_as_of(moment, record) : close_window(moment, record);
-        state.forget_if_unused(record.key);
       }
       if (closed_step_ == step) return true;
     }

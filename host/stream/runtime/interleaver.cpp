@@ -100,12 +100,12 @@ Interleaver::Outcome Interleaver::step() {
     if (ready.empty()) break;
     take_in_order(ready);
   }
-  const std::size_t taken = round_.arrivals.size();
-  if (taken > 0) context_.exec.timed("join", taken, [&] { joins_.take(round_); });
+  taken_ = round_.arrivals.size();
+  if (taken_ > 0) context_.exec.timed("join", taken_, [&] { joins_.take(round_); });
   round_.batches.clear();
   round_.arrivals.clear();
 
-  bool has_worked = taken > 0;
+  bool has_worked = taken_ > 0;
   for (Cursor& cursor : cursors_) {
     cursor.batch = no_row;
     if (!cursor.undecodable) continue;
@@ -113,9 +113,36 @@ Interleaver::Outcome Interleaver::step() {
     cursor.position = std::exchange(cursor.undecodable, {})->positions[0];
     has_worked = true;
   }
-  if (taken > 0) context_.exec.profile().count_read(taken);
+  if (taken_ > 0) context_.exec.profile().count_read(taken_);
   if (has_worked) return Outcome::worked;
   return std::ranges::all_of(cursors_, &Cursor::ended) ? Outcome::ended : Outcome::waits;
+}
+
+void Interleaver::take_all(Cursor& cursor) {
+  const Row count = cursor.records->size() - cursor.row;
+  round_.arrivals.resize(round_.arrivals.size() + count);
+  for (Arrival next{cursor.batch, std::exchange(cursor.row, cursor.records->size())};
+       Arrival & arrival : std::span(round_.arrivals).last(count))
+    arrival = {next.batch, next.row++};
+}
+
+// Each pass takes a run: the records that come before the runner-up's next.
+void Interleaver::merge_by_time(std::span<Cursor* const> ready) {
+  for (;;) {
+    Cursor* next = ready[0];
+    EventTime last = end_of_time;
+    for (Cursor* other : ready.subspan(1)) {
+      const bool is_earlier = other->time < next->time;
+      last = is_earlier ? next->time - 1 : std::min(last, other->time);
+      next = is_earlier ? other : next;
+    }
+    do {
+      latest_ = std::max(latest_, next->time);
+      round_.arrivals.push_back({next->batch, next->row});
+      if (++next->row == next->records->size()) return;
+      next->find_time();
+    } while (next->time <= last);
+  }
 }
 
 void Interleaver::take_in_order(std::span<Cursor* const> ready) {
@@ -126,14 +153,7 @@ void Interleaver::take_in_order(std::span<Cursor* const> ready) {
     cursor->batch = round_.batches.size();
     round_.batches.push_back(cursor->records);
   }
-  for (;;) {
-    Cursor* next = ready[0];
-    for (Cursor* other : ready.subspan(1)) next = other->time < next->time ? other : next;
-    latest_ = std::max(latest_, next->time);
-    round_.arrivals.push_back({next->batch, next->row});
-    if (++next->row == next->records->size()) break;
-    next->find_time();
-  }
+  ready[0]->times ? merge_by_time(ready) : take_all(*ready[0]);
   for (std::size_t i = 0; i < ready.size(); ++i) {
     Cursor& cursor = *ready[i];
     cursor.position.offset += cursor.row - first_rows[i];

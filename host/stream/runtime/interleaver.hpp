@@ -18,6 +18,8 @@ class Interleaver {
 
   /// Gives the joins a round of the records that are there.
   Outcome step();
+  /// Whether the last round was long enough to share out.
+  bool is_busy() const { return context_.workers_for(taken_).count() > 1; }
   /// Of each input's partitions.
   std::vector<Positions> positions() const;
   /// Fills in the partitions and the stream time.
@@ -45,6 +47,9 @@ class Interleaver {
   bool refill(Cursor& cursor);
   /// The cursors that have records, if every other may be passed over.
   std::vector<Cursor*> ready_cursors();
+  /// Its whole batch, where no time can put another record between.
+  void take_all(Cursor& cursor);
+  void merge_by_time(std::span<Cursor* const> ready);
   /// Until one of them has used up its batch.
   void take_in_order(std::span<Cursor* const> ready);
 
@@ -56,6 +61,7 @@ class Interleaver {
   std::vector<Cursor> cursors_;  // in the order of ties
   EventTime latest_ = start_of_time;
   Round round_;
+  std::size_t taken_ = 0;
 };
 
 }  // namespace tenon::detail

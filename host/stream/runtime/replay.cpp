@@ -70,7 +70,7 @@ class Replayed final : public Partitions {
           rows_ ? std::min<std::size_t>(workers_->count(), splits_.size()) : 1;
       splits_[0].bytes = 0;
       workers_->for_each(
-          count, [&](std::size_t i) { splits_[i].read_until(count > 1 ? 2 * most_.bytes : 1); });
+          count, [&](std::size_t i) { splits_[i].read_until(count > 1 ? most_.bytes : 1); });
     }
     if (splits_.empty()) return nullptr;
     BatchPtr batch = std::move(splits_[0].batches.front());

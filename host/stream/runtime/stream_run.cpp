@@ -223,7 +223,7 @@ void StreamRun::follow(RowSink& watcher) {
         checkpoint_now();
       throw;
     }
-    const Interleaver::Outcome outcome = interleaver_->step();
+    const Interleaver::Outcome outcome = step();
     if (outcome == Interleaver::Outcome::ended) return;
     has_news |= outcome == Interleaver::Outcome::worked;
     if (outcome == Interleaver::Outcome::waits) std::this_thread::sleep_for(2ms);
@@ -242,6 +242,23 @@ void StreamRun::follow(RowSink& watcher) {
       reports.restart();
     }
   }
+}
+
+// The output's work fills the time in which a round has only one thread busy.
+Interleaver::Outcome StreamRun::step() {
+  if (!output_ || !interleaver_->is_busy()) return interleaver_->step();
+  Interleaver::Outcome outcome{};
+  std::array<std::exception_ptr, 2> failures;
+  context_->workers.for_each(2, [&](std::size_t i) {
+    try {
+      if (i == 0) outcome = interleaver_->step();
+      if (i == 1) context_->exec.timed("write", 0, [&] { output_->catch_up(); });
+    } catch (...) {
+      failures[i] = std::current_exception();  // or reaching a limit could hide a failed write
+    }
+  });
+  if (failures[0] || failures[1]) std::rethrow_exception(failures[failures[1] ? 1 : 0]);
+  return outcome;
 }
 
 void StreamRun::deliver(const BatchPtr& rows, RowSink& watcher) {

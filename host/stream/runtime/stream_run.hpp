@@ -46,6 +46,7 @@ class StreamRun {
   std::vector<RowSink*> sinks() const;
   void resume();
   void follow(RowSink& watcher);
+  Interleaver::Outcome step();
   void deliver(const BatchPtr& rows, RowSink& watcher);
   void write_late(const BatchPtr& rows);
   void take_late_rows(const BatchPtr& rows);

@@ -68,6 +68,16 @@ class KeyTable {
     slots_[hole] = {};
   }
 
+  void erase_if(const auto& is_unused) {
+    std::vector<Row> unused;
+    for (const Slot slot : slots_) {
+      if (slot.key != no_row && is_unused(entries_[slot.key].value)) unused.push_back(slot.key);
+    }
+    for (const Row key : unused) erase(key);
+  }
+
+  std::size_t size() const { return filled_; }
+
   // A lookup misses the cache twice: at its slot, and then at its entry.
   void prefetch_slot(Row hash) const { prefetch(&slots_[hash & mask()]); }
   void prefetch_entry(Row key) const {

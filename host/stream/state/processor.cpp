@@ -61,17 +61,20 @@ std::shared_ptr<Staged> Processor::add_to_log(int side, Columns rows) {
 }
 
 void Processor::take(const Round& round) {
+  process(round);
+  collect_logs();
+}
+
+void Processor::find_keys(const Round& round) const {
   context.workers_for(round.arrivals.size()).for_each(round.batches.size(), [&](std::size_t i) {
     round.batches[i]->find_keys();
   });
-  process(round);
-  collect_logs();
 }
 
 void Processor::collect_logs(bool always) {
   const Limits& limits = context.exec.limits();
   for (const int side : {0, 1}) {
-    if (always || logs[side]->wants_collection(limits))
+    if (always || logs[side]->wants_collection())
       logs[side]->collect([&](const VisitPlace& visit) { for_each_place(side, visit); }, limits);
   }
 }

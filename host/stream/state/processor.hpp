@@ -83,6 +83,7 @@ class Processor : public Stateful {
   virtual void for_each_place(int side, const VisitPlace& visit) = 0;
 
   std::shared_ptr<Staged> add_to_log(int side, Columns rows);
+  void find_keys(const Round& round) const;
   /// Call it only while no `Match` waits.
   void collect_logs(bool always = false);
   std::int64_t bytes_of_logs() const { return logs[0]->bytes() + logs[1]->bytes(); }

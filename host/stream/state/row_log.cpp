@@ -24,28 +24,33 @@ void RowLog::fill(Row batch, Columns rows) {
     own.bytes += array_overhead + byte_size(*array->data(), 0, rows.rows);
     widest += detail::widest_row(*array->data());
   }
-  rows_ += rows.rows;
   own.rows = std::move(rows);
   bytes_ += own.bytes;
   added_bytes_ += own.bytes;
-  scattered_reads_ = 0;
   widest_row_ = std::max(widest_row_, widest);
 }
 
-/// A gather from one batch copies each value once, and from several three times.
-bool RowLog::wants_one_batch(const Limits& limits) const {
-  return scattered_reads_ > rows_ / 2 &&
-         bytes_ <= std::min(limits.partition_bytes / 8, limits.string_bytes / 2);
+Columns RowLog::own_copy(std::span<const Place> places) const {
+  Columns rows = gather(places);
+  for (ArrayPtr& array : rows.arrays) {
+    if (array) array = with_own_values(array);
+  }
+  return rows;
 }
 
-bool RowLog::wants_collection(const Limits& limits) const {
-  return added_bytes_ * 3 > bytes_ || wants_one_batch(limits);
+RowLog::Pin RowLog::unite(const Held& held) {
+  Pin pin = reserve();
+  std::vector<Place> moved;
+  held([&](Place& place) {
+    moved.push_back(std::exchange(place, {*pin, static_cast<Row>(moved.size())}));
+  });
+  fill(*pin, own_copy(moved));
+  return pin;
 }
 
 /// Frees those that are dead, and groups those that are wasteful.
 std::vector<std::vector<Row>> RowLog::batches_to_merge(std::span<const Row> live,
                                                        const Limits& limits) {
-  const bool unites = wants_one_batch(limits);
   const BlockSize full{limits.batch_rows, limits.batch_bytes};
   std::vector<std::vector<Row>> groups;
   BlockSize size{0, 0};
@@ -56,9 +61,8 @@ std::vector<std::vector<Row>> RowLog::batches_to_merge(std::span<const Row> live
     const std::int64_t rows = live[i];
     if (rows == 0) {
       free(i);
-    } else if (unites || rows * 2 < batch.rows.rows ||
-               !BlockSize{rows * 2, batch.bytes * 2}.reaches(full)) {
-      if (groups.empty() || (!unites && size.reaches(full))) {
+    } else if (rows * 2 < batch.rows.rows || !BlockSize{rows * 2, batch.bytes * 2}.reaches(full)) {
+      if (groups.empty() || size.reaches(full)) {
         groups.emplace_back();
         size = {0, 0};
       }
@@ -68,11 +72,11 @@ std::vector<std::vector<Row>> RowLog::batches_to_merge(std::span<const Row> live
     }
   }
   // Waiting for several lets a window's oldest batches die without being copied.
-  if (wasteful < (unites ? 2 : 16)) groups.clear();
+  if (wasteful < 16) groups.clear();
   return groups;
 }
 
-void RowLog::collect(const std::function<void(const VisitPlace&)>& held, const Limits& limits) {
+void RowLog::collect(const Held& held, const Limits& limits) {
   std::vector<Row> live(batches_.size());
   held([&](Place& place) { ++live[place.batch]; });
   const std::vector<std::vector<Row>> groups = batches_to_merge(live, limits);
@@ -93,21 +97,15 @@ void RowLog::collect(const std::function<void(const VisitPlace&)>& held, const L
     });
   }
   for (std::size_t group = 0; group < groups.size(); ++group) {
-    Columns rows = gather(moved[group]);
-    for (ArrayPtr& array : rows.arrays) {
-      if (array) array = with_own_values(array);
-    }
+    Columns rows = own_copy(moved[group]);
     for (const Row batch : groups[group]) free(batch);
     fill(*merged[group], std::move(rows));
   }
   added_bytes_ = 0;
-  scattered_reads_ = 0;
 }
 
 void RowLog::free(Row batch) {
-  const Batch freed = std::exchange(batches_[batch], {});
-  rows_ -= freed.rows.rows;
-  bytes_ -= freed.bytes;
+  bytes_ -= std::exchange(batches_[batch], {}).bytes;
   free_batches_.push_back(batch);
 }
 
@@ -125,7 +123,6 @@ Columns RowLog::gather(std::span<const Place> places) const {
   const Vector<Row> shares(others ? places.size() : 0);
   std::vector<Row> ends(others ? batches_.size() : 0);
   if (others) {
-    scattered_reads_ += std::ssize(places);
     for (const Place place : places) {
       if (place) ++ends[place.batch];
     }

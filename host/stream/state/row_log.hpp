@@ -4,8 +4,6 @@
 // small ones. Memory is at most about three times the live rows.
 #pragma once
 
-#include <atomic>
-
 #include "host/base/memory.hpp"
 #include "host/ops/common/side.hpp"
 
@@ -35,10 +33,15 @@ class RowLog {
     return pin;
   }
 
-  /// Whether enough has been added, or read, to repay a collection.
-  bool wants_collection(const Limits& limits) const;
-  /// `held` visits each place that is still needed, once. They may be moved.
-  void collect(const std::function<void(const VisitPlace&)>& held, const Limits& limits);
+  /// It visits each place that is still needed, once, and the visit may change it.
+  using Held = std::function<void(const VisitPlace&)>;
+
+  /// Whether enough has been added to repay a collection.
+  bool wants_collection() const { return added_bytes_ * 3 > bytes_; }
+  void collect(const Held& held, const Limits& limits);
+  /// Moves what is held, which is something, to a batch that has nothing else. A gather from one
+  /// batch copies each value once, and from several three times.
+  Pin unite(const Held& held);
 
   /// Columns are null where all is padding. Thread-safe.
   Columns gather(std::span<const Place> places) const;
@@ -53,14 +56,12 @@ class RowLog {
     std::weak_ptr<const Row> pin = {};
   };
 
-  bool wants_one_batch(const Limits& limits) const;
+  Columns own_copy(std::span<const Place> places) const;
   std::vector<std::vector<Row>> batches_to_merge(std::span<const Row> live, const Limits& limits);
   void free(Row batch);
 
   std::vector<Batch> batches_;
   std::vector<Row> free_batches_;
-  mutable std::atomic<std::int64_t> scattered_reads_ = 0;  // since a batch was added
-  std::int64_t rows_ = 0;
   std::int64_t bytes_ = 0;
   std::int64_t added_bytes_ = 0;  // since the last collection
   std::int64_t widest_row_ = 0;
