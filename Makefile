@@ -35,7 +35,8 @@ test-architectures: ## compiles the kernels for the oldest and the newest GPUs t
 sanitize: ## the host tests under ASan and UBSan
 	@scripts/install-deps build test
 	cmake --preset sanitize
-	cmake --build build/sanitize --target tenon_tests tenon_command tenon_fuzz consumer make_samples tpcds_q3
+	cmake --build build/sanitize --target tenon_tests tenon_command tenon_fuzz consumer make_samples \
+	  tpcds_q3 paid_in_parts fake_kafka
 	ctest --preset sanitize
 
 FUZZ_SECONDS ?= 300

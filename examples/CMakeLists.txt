@@ -1,5 +1,6 @@
 tenon_program(make_samples examples make_samples.cpp)
 tenon_program(consumer examples consumer/main.cpp)
+tenon_program(paid_in_parts examples paid_in_parts.cpp)
 tenon_program(tpcds_q3 examples tpcds_q3.cpp)
 
 # A plugin needs tenon's headers, and nothing to link.

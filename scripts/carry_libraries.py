@@ -66,13 +66,18 @@ def main() -> None:
         action="store_true",
         help="so that a process can hold them beside other builds, such as pyarrow's",
     )
+    parser.add_argument(
+        "--load", type=Path, action="append", default=[], help="one that is opened at run time"
+    )
     parser.add_argument("folder", type=Path)
     parser.add_argument("licences", type=Path)
     parser.add_argument("programs", type=Path, nargs="+")
     options = parser.parse_args()
     folder, suffix = options.folder, ".tenon" if options.rename else ""
 
-    libraries = libraries_of(options.programs)
+    libraries = libraries_of([*options.programs, *options.load])
+    for path in options.load:
+        libraries[output_of("patchelf", "--print-soname", path).strip()] = path
     folder.mkdir(parents=True, exist_ok=True)
     copies = [folder / (name + suffix) for name in libraries]
     for library, copy in zip(libraries.values(), copies, strict=True):

@@ -15,7 +15,7 @@ tenon_precompile(tenon_tests gtest/gtest.h gmock/gmock.h random)
 target_compile_options(tenon_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 takes the constructor of std::stop_source for a read of uninitialised memory.
-  set_source_files_properties(exec/plan_test.cpp exec/running_test.cpp ops/udj/udj_test.cpp
+  set_source_files_properties(exec/plan_test.cpp exec/running_test.cpp ops/udj/udj_test.cpp stream/state_test.cpp
                               PROPERTIES COMPILE_OPTIONS -Wno-maybe-uninitialized)
 endif()
 target_link_libraries(tenon_tests PRIVATE GTest::gmock_main TBB::tbb)
@@ -81,6 +81,11 @@ if(TENON_COMMAND)
   else()
     target_sources(tenon_fuzz PRIVATE fuzz/replay.cpp)
     add_test(NAME Fuzz.Corpus COMMAND tenon_fuzz ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus)
+  endif()
+
+  if(TENON_HAS_KAFKA)
+    add_library(fake_kafka MODULE cli/fake_kafka.cpp)
+    tenon_compile_settings(fake_kafka)
   endif()
 
   set(pytest env TENON_PYTHON_DIR=${PROJECT_BINARY_DIR}/python ${PROJECT_SOURCE_DIR}/scripts/python -m pytest -q)

@@ -12,12 +12,12 @@ def stamp(path):
         return None
 
 
-def kill_repeatedly(argv, times):
+def kill_repeatedly(argv_of_run, times):
     """Each run dies soon after it has written a checkpoint into state/."""
     moments = random.Random(1)
-    for _ in range(times):
+    for number in range(times):
         before = stamp("state/checkpoint")
-        with subprocess.Popen(argv) as run:
+        with subprocess.Popen(argv_of_run(number)) as run:
             while stamp("state/checkpoint") == before and run.poll() is None:
                 time.sleep(0.001)
             time.sleep(moments.random() * 0.04)

@@ -55,8 +55,8 @@ class Cluster:
         )
         self.kcat("-P", "-Z", "-t", topic, "-p", str(partition), "-K=>", "-D;;;", input=text)
 
+    def messages(self, topic):
+        return list(map(json.loads, self.kcat("-C", "-e", "-J", "-t", topic).splitlines()))
+
     def receive(self, topic):
-        lines = self.kcat("-C", "-e", "-J", "-t", topic).splitlines()
-        return [
-            (m["key"], m["payload"] and json.loads(m["payload"])) for m in map(json.loads, lines)
-        ]
+        return [(m["key"], m["payload"] and json.loads(m["payload"])) for m in self.messages(topic)]

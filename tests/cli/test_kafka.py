@@ -154,7 +154,32 @@ def test_settings_pass_through_and_are_never_shown(tenon, kafka):
     assert b"hush" not in tenon(f"stream kafka://me:hush@{kafka.brokers}/t a.csv --on k", 2).stderr
 
 
-def test_the_tpcds_example_over_avro_files_and_over_topics(tenon, kafka, examples):
+def test_a_message_has_the_time_of_its_row(tenon, kafka):
+    orders = kafka.topic("orders")
+    kafka.send("orders", [("", {"k": 1, "at": "2024-01-01T00:00:02.5Z", "n": 7})])
+    tenon.put("t.csv", "k,at\n1,2024-01-01T00:00:01Z\n")
+    sent, new_year = kafka.messages("orders")[0]["ts"], 1_704_067_200_000
+    joined = f"FROM '{orders}' o JOIN 'a.csv' a ON o.k = a.k JOIN 'a.csv' b ON o.k = b.k"
+    windows = f"SELECT STREAM count(*) FROM '{orders}' GROUP BY TUMBLE(1, m)"
+    cases = [
+        (f"stream {orders} a.csv --on k --right-as table --select v".split(), sent),
+        (f"stream {orders} t.csv --on k --time at --window 5s".split(), new_year + 2500),
+        (["sql", f"SELECT STREAM n {joined}"], sent),
+        (["sql", windows, "--time", "at"], new_year + 59_999),
+    ]
+    for number, (call, time) in enumerate(cases):
+        tenon([*call, "--stop-at-end", "-o", kafka.topic(f"out{number}")])
+        assert [message["ts"] for message in kafka.messages(f"out{number}")] == [time]
+
+
+def test_rows_wait_for_the_commit_of_the_transaction_before(tenon, kafka):
+    tenon.put("many.csv", "k,n\n" + "".join(f"1,{n}\n" for n in range(3000)))
+    line = f"stream many.csv a.csv --on k --right-as table -o {kafka.topic('out')}"
+    tenon(f"{line} --checkpoint state --checkpoint-every 0 --batch-size 10")
+    assert [row["n"] for _, row in kafka.receive("out")] == list(range(3000))
+
+
+def tpcds_tables():
     rng = np.random.default_rng(1)
     date_dim = pa.table(
         {"d_date_sk": range(48), "d_year": np.arange(48) // 12, "d_moy": np.arange(48) % 12 + 1}
@@ -174,6 +199,29 @@ def test_the_tpcds_example_over_avro_files_and_over_topics(tenon, kafka, example
             "i_brand": [f"brand {i}" for i in range(20)],
         }
     )
+    return date_dim, store_sales, item
+
+
+def test_the_joins_of_tpcds_query_3_as_one_streaming_query(tenon, kafka):
+    tables = dict(zip(["date_dim", "store_sales", "item"], tpcds_tables(), strict=True))
+    options = " ".join(f"--table {name}={kafka.topic(name)}" for name in tables)
+    peer = duckdb.connect()
+    for name, rows in tables.items():
+        kafka.send(name, [("", row) for row in rows.to_pylist()])
+        peer.register(name, rows)
+    query = """dt.d_year, item.i_brand_id brand_id, item.i_brand brand, ss_ext_sales_price
+        from date_dim dt, store_sales, item
+        where dt.d_date_sk = store_sales.ss_sold_date_sk and store_sales.ss_item_sk = item.i_item_sk
+          and item.i_manufact_id = 128 and dt.d_moy = 11"""
+    got = tenon.sql(f"select stream {query}", f"{options} --stop-at-end").to_pylist()
+    assert got
+    assert sorted(tuple(row.values()) for row in got) == sorted(
+        peer.sql(f"select {query}").fetchall()
+    )
+
+
+def test_the_tpcds_example_over_avro_files_and_over_topics(tenon, kafka, examples):
+    date_dim, store_sales, item = tpcds_tables()
     tables = {"date_dim": date_dim, "store_sales": store_sales, "item": item}
     topics = [kafka.topic(name) for name in tables]
     for name, rows in tables.items():

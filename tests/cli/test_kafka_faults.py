@@ -1,8 +1,14 @@
-"""Faults that the mock cluster injects."""
+"""Faults that the mock cluster injects, or else fake_kafka.cpp."""
 
+import json
+import os
 import select
+from contextlib import closing
+from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
+from kafka import Cluster
 from test_kafka import following, next_line
 
 PRODUCE, FETCH, ADD_OFFSETS = 0, 1, 25
@@ -51,3 +57,53 @@ def test_a_failed_transaction_is_sent_again(tenon, kafka, fault):
     assert [row["n"] for _, row in kafka.receive("out")][-1500:] == list(range(1500))
     kafka.fail(*fault, 99)
     assert tenon(f"{line} other", 1).stderr.count(b"sent again") == 4
+
+
+@pytest.fixture
+def fake_client(monkeypatch):
+    def switch_on():
+        library = Path(os.environ["TENON"]).parent / "tests/libfake_kafka.so"
+        monkeypatch.setenv("LD_PRELOAD", str(library))
+        monkeypatch.setenv("ASAN_OPTIONS", "verify_asan_link_order=0")
+
+    return switch_on
+
+
+RESUMED = "a.csv --on k --right-as table --stop-at-end --checkpoint state -o out/"
+
+
+def test_a_topic_that_was_made_again_is_refused(tenon, kafka):
+    line = f"stream {kafka.topic('t')} {RESUMED}"
+    kafka.send("t", [("", {"k": 1, "n": n}) for n in (1, 2)])
+    tenon(line)
+    tenon(line)
+    with closing(Cluster()) as other:
+        line = f"stream {other.topic('t')} {RESUMED}"
+        other.send("t", [("", {"k": 1, "n": n}) for n in (7, 8, 9)])
+        assert b"made again" in tenon(line, 1).stderr
+    assert pq.read_table("out")["n"].to_pylist() == [1, 2]
+
+
+def test_a_checkpoint_at_a_commit_marker_resumes(tenon, kafka, fake_client):
+    line = f"stream {kafka.topic('t')} {RESUMED}"
+    fake_client()
+    for n in (1, 2, 3):
+        kafka.send("t", [("", {"k": 1, "n": n}), ("", b"commit marker")])
+        tenon(line)
+        tenon(line)
+    assert pq.read_table("out")["n"].to_pylist() == [1, 2, 3]
+
+
+def test_a_partition_that_is_added_is_read(tenon, kafka, fake_client):
+    line = f"stream {kafka.topic('t', 2)} a.csv --on k --select n --idle 50ms"
+    for partition in (0, 1):
+        kafka.send("t", [("", {"k": 1, "n": partition})], partition)
+    fake_client()
+    Path("one-partition").touch()
+    with following(tenon, f"{line} --report report.jsonl --report-every 50ms") as run:
+        assert [next_line(run.stdout), next_line(run.stdout)] == ["n", "0"]
+        Path("one-partition").unlink()
+        assert "has a new partition, 1" in next_line(run.stderr)
+        assert next_line(run.stdout) == "1"
+    reports = map(json.loads, Path("report.jsonl").read_text().splitlines())
+    assert {len(report["partitions"]) for report in reports} == {2, 3}

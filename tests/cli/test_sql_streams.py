@@ -103,7 +103,7 @@ def test_kills_lose_and_double_no_window(tenon, window):
     line = ["sql", query, *LR.split(), "--grace", "5", "--table"]
     tenon([*line, "o=whole/"])
     line += ["o=out/", "--checkpoint", "state", "--checkpoint-every", "1ms"]
-    kill_repeatedly(tenon.argv([*line, "--batch-size", "20"]), 8)
+    kill_repeatedly(lambda _: tenon.argv([*line, "--batch-size", "20"]), 8)
     assert pq.read_table("out").num_rows > 0
     for _ in range(2):  # the second run has nothing left to do
         tenon(line)

@@ -26,7 +26,7 @@ tenon_warnings(released_plugin)
 target_include_directories(released_plugin PRIVATE ${old}/include)
 set_target_properties(released_plugin PROPERTIES OUTPUT_NAME tenon_examples)
 
-add_test(NAME Release COMMAND ${pytest} ${PROJECT_SOURCE_DIR}/tests/cli -k "example or checkpoint_of_format_1")
+add_test(NAME Release COMMAND ${pytest} ${PROJECT_SOURCE_DIR}/tests/cli -k "example or checkpoint_of_format")
 set_tests_properties(Release PROPERTIES ENVIRONMENT
                      "TENON=$<TARGET_FILE:tenon_command>;TENON_EXAMPLES=${CMAKE_CURRENT_BINARY_DIR}")
 

@@ -73,6 +73,11 @@ def test_ranges_conditions_and_diff(spark):
     agg = 'count(*) n, first("r.text") a'
     assert_agrees(spark, "join", [L, R], "k", agg=agg, on_spark=split)
     assert_agrees(spark, "asof", [L, R], on="k", time="t", k=2, offsets=["0s", "3s"])
+    frame = spark.range(1)
+    with pytest.raises(tenon.WrongCallError, match="a list of distances"):
+        tenon.spark.asof(frame, frame, time="id", offsets="15")
+    with pytest.raises(tenon.WrongCallError, match="no option 'indicator'"):
+        tenon.spark.diff(frame, frame, "id", indicator="side")
     spans = {"left_span": "t", "right_span": ["t", "t"], "closed": True}
     assert_agrees(spark, "overlap", [L, R], on="k", **spans, agg=agg)
     with pytest.warns(tenon.Notice):

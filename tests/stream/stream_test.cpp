@@ -162,6 +162,35 @@ TEST(Stream, ARecordSeesTheTableAsItThenStands) {
   }
 }
 
+TEST(Stream, AVersionedTableAnswersAsOfEachRecordInTime) {
+  const Events events = random_events(900, 12);
+  std::vector<std::int64_t> in_time;
+  std::int64_t now = -99;
+  for (std::int64_t i = 0; const Event& event : events) {
+    if (event.side == 1 || !event.gone) now = std::max(now, event.time.value_or(now));
+    if (event.time.value_or(now) >= now - 6) in_time.push_back(i);
+    ++i;
+  }
+  Pairs wanted;
+  for (const std::int64_t i : in_time) {
+    if (events[i].side == 1 || events[i].gone) continue;
+    std::int64_t version = none;
+    for (const std::int64_t j : in_time) {
+      const Event& one = events[j];
+      if (one.side == 1 && one.key && one.key == events[i].key && one.time &&
+          one.time <= events[i].time && (version == none || one.time >= events[version].time))
+        version = j;
+    }
+    wanted.emplace_back(i, version == none || events[version].gone ? none : version);
+  }
+  StreamOptions options{
+      .how = How::left, .right_as = As::versioned, .time = "t", .grace = 6, .drop_late = true};
+  EXPECT_EQ(sorted(pairs_in(pushed(events, options))), wanted);
+  options.how = How::inner;
+  std::erase_if(wanted, [](Pair row) { return row.second == none; });
+  EXPECT_EQ(sorted(pairs_in(pushed(events, options))), wanted);
+}
+
 void expect_changelog(const Events& events, How how, std::array<As, 2> roles) {
   StreamOptions options{.how = how, .left_as = roles[0], .right_as = roles[1]};
   if (roles[0] == As::table) options.left_key = {"id"};
@@ -247,15 +276,17 @@ TEST(Stream, EveryTypeOfColumnOutlivesMergesAndCheckpoints) {
   EXPECT_EQ(lines(unwrap(arrow::Table::FromRecordBatches(made))), lines(wanted->to_table()));
 }
 
-TEST(Stream, StateFollowsTheWindowAndStopsAtTheMemoryLimit) {
+TEST(Stream, StateFollowsTheWindowAndSpillsAtTheMemoryLimit) {
   const std::vector<std::int64_t> numbers = consecutive(0, 300'000);
   const Table rows = numbered("t", {{"k", array_of(Keys(numbers.begin(), numbers.end()))}});
   const Context small{.memory_limit = 1};
-  EXPECT_EQ(
-      stream(rows, rows, {.on = {"k"}, .time = "t", .before = 50, .after = 50}, small)->count(),
-      300'000);
-  EXPECT_THAT([&] { stream(rows, rows, {.on = {"k"}}, small)->count(); },
-              fails(ErrorKind::limit, "`memory_limit`"));
+  const auto windowed =
+      stream(rows, rows, {.on = {"k"}, .time = "t", .before = 50, .after = 50}, small);
+  EXPECT_EQ(windowed->count(), 300'000);
+  EXPECT_THAT(windowed->stats().notes, testing::IsEmpty());
+  const auto whole = stream(rows->Slice(299'000), rows, {.on = {"k"}}, small);
+  EXPECT_EQ(whole->count(), 1000);
+  EXPECT_THAT(whole->stats().notes, testing::ElementsAre(testing::HasSubstr("on disk")));
 }
 
 TEST(Stream, ACheckpointThatIsDamagedOrAnothersIsRefused) {

@@ -16,6 +16,7 @@ from tenon._options import (
     Result,
     Running,
     names_of,
+    offsets_of,
     pair_of,
     pairs_of,
     settings_of,
@@ -64,8 +65,6 @@ def asof(
     With `k` it gets that many, and a column `rank`. With `offsets` it comes once for each, matched
     at its time plus that, with a column `offset`.
     """
-    if isinstance(offsets, str) or not isinstance(offsets, Iterable):
-        raise WrongCallError(f"offsets is a list of distances, not {offsets!r}")
     own = settings_of(
         options,
         time=pair_of(time),
@@ -75,7 +74,7 @@ def asof(
         strict=strict,
         how=how,
         k=k,
-        offsets=[spelt(offset) for offset in offsets],
+        offsets=[spelt(offset) for offset in offsets_of(offsets)],
     )
     return rows_of("asof", [left, right], own)
 

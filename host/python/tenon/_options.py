@@ -64,6 +64,12 @@ def pairs_of(given: ColumnPairs) -> list[tuple[str, str]]:
     return [(one, one) if isinstance(one, str) else one for one in names_of(given)]
 
 
+def offsets_of(offsets: Iterable[Distance]) -> list[Distance]:
+    if isinstance(offsets, str) or not isinstance(offsets, Iterable):
+        raise WrongCallError(f"offsets is a list of distances, not {offsets!r}")
+    return list(offsets)
+
+
 def pair_of(given: str | Mapping[str, str]) -> tuple[str, str]:
     pairs = pairs_of(given)
     if len(pairs) != 1:

@@ -71,7 +71,7 @@ void DiskState::hold(const Staged& records, Row row, const Record& record) {
   if (encoder == encoders_.end())
     encoder = encoders_.try_emplace(&records, records.columns.pick(plan_.sides[side].kept)).first;
   entries_.put(unwritten_, records, row, encoder->second, record.rank(), record.matched);
-  if (std::ssize(unwritten_.bytes()) > limits_.batch_bytes) written();
+  if (std::ssize(unwritten_.bytes()) > 4 * limits_.batch_bytes) written();
 
   Queue& queue = queues_[side];
   if (!plan_.has_queue(side) || record.rank() >= queue.rest_from) return;

@@ -11,7 +11,7 @@ namespace tenon::detail {
 class DiskState {
  public:
   /// No row then waits for a later pass, when what was loaded for it may have been collected.
-  static constexpr std::size_t turns_between_closings = 1;
+  static constexpr std::size_t turns_at_once = 1;
 
   using Key = JoinEntries::Key;
   struct Record {
@@ -30,10 +30,7 @@ class DiskState {
   DiskState(const StreamPlan& plan, const JoinEntries& entries, const RowLogs& logs,
             Database& database, const Limits& limits);
 
-  static bool is_out_of_cache() { return false; }
-  static void prefetch_slot(Row /*hash*/) {}
-  static void prefetch_key(Row /*hash*/) {}
-  static void prefetch_records(Row /*hash*/) {}
+  static void prefetch_for(std::span<const Turn> /*turns*/, const Round& /*round*/) {}
 
   static Key key_of(const Staged& records, Row row) { return JoinEntries::key_of(records, row); }
   static Record record_of(const Staged& records, Row row, const Rank& rank) {

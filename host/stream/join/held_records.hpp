@@ -26,6 +26,10 @@ class HeldRecords {
  public:
   Held& operator[](Row number) { return records_[number]; }
   const Held& operator[](Row number) const { return records_[number]; }
+  void prefetch_record(Row number) const {
+    prefetch(&records_[number]);
+    prefetch(&records_[number].is_listed);
+  }
   Row size() const { return records_.size(); }
   Row in_use() const { return records_.size() - free_.size(); }
   std::int64_t bytes() const { return records_.size() * (sizeof(Held) + sizeof(Row)); }

@@ -4,6 +4,43 @@
 
 namespace tenon::detail {
 
+// The way to a record is a chain of cache misses: the slot, the key, and a node of each level of
+// its tree. So all the turns take each step together, and their misses overlap.
+void MemoryState::prefetch_for(std::span<const Turn> turns, const Round& round) const {
+  struct Descent {
+    EventTime time;
+    const HeldRecords* tree;
+    Row node;
+  };
+  std::array<Descent, 2 * turns_at_once> descents;
+  for (const Turn& turn : turns) {
+    keys_.prefetch_slot(turn.hash);
+    round.batches[turn.arrival.batch]->keys->prefetch_row(turn.arrival.row);
+  }
+  if (keys_.size() + records(0) + records(1) < cached_rows / 4) return;
+  for (const Turn& turn : turns) keys_.prefetch_entry(keys_.guess(turn.hash));
+  std::size_t count = 0;
+  for (const Turn& turn : turns) {
+    const Row key = keys_.guess(turn.hash);
+    const std::optional<Times>& times = round.batches[turn.arrival.batch]->times;
+    for (int side = 0; side < 2 && key != no_row; ++side) {
+      descents[count] = {times ? (*times)[turn.arrival.row] : 0, &held_[side], keys_[key].of[side]};
+      count += descents[count].node != no_row;
+    }
+  }
+  while (count > 0) {
+    const auto level = std::span(descents).first(std::exchange(count, 0));
+    for (const Descent& one : level) one.tree->prefetch_record(one.node);
+    if (!plan_.is_timed()) return;
+    for (Descent one : level) {
+      const Held& node = (*one.tree)[one.node];
+      one.node = node.children[one.time >= node.time];
+      descents[count] = one;
+      count += one.node != no_row;
+    }
+  }
+}
+
 std::optional<MemoryState::Record> MemoryState::release_row(const Staged& records, Row row) {
   const int side = records.side;
   std::optional<Record> old;

@@ -3,6 +3,7 @@
 
 #include "host/stream/join/held_records.hpp"
 #include "host/stream/join/join_entries.hpp"
+#include "host/stream/join/sequence.hpp"
 
 namespace tenon::detail {
 
@@ -10,7 +11,7 @@ using RowLogs = std::array<std::shared_ptr<RowLog>, 2>;
 
 class MemoryState {
  public:
-  static constexpr std::size_t turns_between_closings = 256;
+  static constexpr std::size_t turns_at_once = 128;
 
   using Key = Row;
   struct Record : Held {
@@ -21,19 +22,7 @@ class MemoryState {
   MemoryState(const StreamPlan& plan, const JoinEntries& entries, const RowLogs& logs)
       : plan_(plan), entries_(entries), logs_(logs) {}
 
-  // Each step to a record waits for the one before. So each is started some records ahead.
-  bool is_out_of_cache() const { return keys_.size() + records(0) + records(1) > cached_rows / 4; }
-  void prefetch_slot(Row hash) const { keys_.prefetch_slot(hash); }
-  void prefetch_key(Row hash) const { keys_.prefetch_entry(keys_.guess(hash)); }
-  void prefetch_records(Row hash) const {
-    const Row key = keys_.guess(hash);
-    for (int side = 0; side < 2 && key != no_row; ++side) {
-      if (const Row root = keys_[key].of[side]; root != no_row) {
-        prefetch(&held_[side][root]);
-        prefetch(&held_[side][root].is_listed);
-      }
-    }
-  }
+  void prefetch_for(std::span<const Turn> turns, const Round& round) const;
 
   Key key_of(const Staged& records, Row row) const {
     return records.keys->can_match(row) ? keys_.find(*records.keys, row) : no_row;
@@ -81,7 +70,7 @@ class MemoryState {
   Rank first_due(int side) const { return due_[side].first().rank(); }
   Record pop_due(int side) {
     const Due& soon = due_[side].later(8);
-    prefetch(&held_[side][soon.record]);
+    held_[side].prefetch_record(soon.record);
     keys_.prefetch_entry(soon.key);
     const Row number = due_[side].first().record;
     due_[side].pop();

@@ -55,14 +55,9 @@ class alignas(64) Shard {
         rows.reached = {turns_[0].step, Moment::own_record};
         return false;
       }
-      const bool prefetches = state.is_out_of_cache();
-      for (std::size_t left = std::min(turns_.size(), State::turns_between_closings);
-           left > 0 && rows.matches.size() < most_rows_; --left, turns_ = turns_.subspan(1)) {
-        if (prefetches && turns_.size() > 24) {
-          state.prefetch_slot(turns_[24].hash);
-          state.prefetch_key(turns_[16].hash);
-          state.prefetch_records(turns_[8].hash);
-        }
+      std::size_t left = std::min(turns_.size(), State::turns_at_once);
+      state.prefetch_for(turns_.first(left), *sequence_->round);
+      for (; left > 0 && rows.matches.size() < most_rows_; --left, turns_ = turns_.subspan(1)) {
         step_ = turns_[0].step;
         take(*sequence_->round->batches[turns_[0].arrival.batch], turns_[0].arrival.row);
       }

@@ -29,14 +29,15 @@ template <class Handle>
 using Owned = std::unique_ptr<Handle, void (*)(Handle*)>;
 
 /// Filters and indexes are in pieces, which share the cache, so memory does not grow with the data.
+/// Universal compaction rewrites an entry less often than levelled does, and takes more disk.
 std::string rocksdb_settings(std::int64_t memory) {
   const std::int64_t buffer = std::clamp<std::int64_t>(memory / 4, 64 << 10, 64 << 20);
   return "create_if_missing=true; avoid_flush_during_shutdown=true; max_open_files=512;"
          "info_log_level=WARN_LEVEL; keep_log_file_num=1; stats_dump_period_sec=0;"
-         "compression=kLZ4Compression; level_compaction_dynamic_level_bytes=true;"
-         "write_buffer_size=" +
-         std::to_string(buffer) + "; max_bytes_for_level_base=" + std::to_string(4 * buffer) +
-         "; target_file_size_base=" + std::to_string(buffer) +
+         "compaction_style=kCompactionStyleUniversal; level0_file_num_compaction_trigger=6;"
+         "compression=kLZ4Compression; allow_concurrent_memtable_write=false;"
+         "optimize_filters_for_hits=true; write_buffer_size=" +
+         std::to_string(buffer) +
          "; block_based_table_factory={filter_policy=bloomfilter:10:false; partition_filters=true;"
          "index_type=kTwoLevelIndexSearch; cache_index_and_filter_blocks=true; block_cache=" +
          std::to_string(memory / 2) + "}";
@@ -52,7 +53,12 @@ class RocksDb final : public Database {
     ROCKSDB(writeoptions_disable_WAL)(writing_.get(), 1);
   }
 
+  // In the order of their keys, each is inserted near the one before.
   void apply(const Changes& changes) override {
+    std::vector<std::pair<std::string_view, std::optional<std::string_view>>> sorted;
+    Changes::for_each(changes.bytes(),
+                      [&](auto key, auto value) { sorted.emplace_back(key, value); });
+    std::ranges::stable_sort(sorted, {}, [](const auto& change) { return change.first; });
     const Owned<rocksdb_writebatch_t> batch(ROCKSDB(writebatch_create)(),
                                             ROCKSDB(writebatch_destroy));
     std::size_t bytes = 0;
@@ -61,13 +67,13 @@ class RocksDb final : public Database {
       ROCKSDB(writebatch_clear)(batch.get());
       bytes = 0;
     };
-    Changes::for_each(changes.bytes(), [&](std::string_view key, auto value) {
+    for (const auto& [key, value] : sorted) {
       value ? ROCKSDB(writebatch_put)(batch.get(), key.data(), key.size(), value->data(),
                                       value->size())
             : ROCKSDB(writebatch_delete)(batch.get(), key.data(), key.size());
       bytes += key.size() + value.value_or("").size();
       if (bytes > 256 << 10) write();  // a batch cannot span two write buffers
-    });
+    }
     if (bytes > 0) write();
   }
 

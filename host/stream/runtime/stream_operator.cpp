@@ -26,7 +26,7 @@ class StreamOperator final : public Operator, RowSink {
   bool explains_all() const override { return explains_as_dot_; }
 
   Pipelines start(ExecutionContext& exec, bool count_only) override {
-    counts_only_ = count_only || stream_.has_own_output();
+    counts_only_ = count_only;
     generator_.emplace([&] { stream_.run(*this, exec); });
     while (!ended_) co_yield next_rows();
   }
@@ -39,8 +39,8 @@ class StreamOperator final : public Operator, RowSink {
     while (!flushes && batches.size() < 2 * batches_in_a_round) {
       const BatchPtr rows = generator_->next();
       ended_ = !rows;
-      flushes = !rows || rows->num_rows() == 0;
-      if (!flushes) batches.push_back(rows);
+      flushes = !rows || rows->num_rows() == 0 || stream_.has_own_output();
+      if (rows && rows->num_rows() > 0) batches.push_back(rows);
     }
     Task task = task_of(step_of(batches));
     task.flushes = flushes;

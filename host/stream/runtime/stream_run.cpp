@@ -200,6 +200,7 @@ void StreamRun::run(RowSink& watcher, ExecutionContext& exec) {
   }
   checkpoint_now();
   for (RowSink* sink : sinks()) sink->finish();
+  count_rows(watcher);
   report();
   if (const std::uint64_t late = late_records())
     exec.profile().note(records_counted(late, "late") + (drops_late_ ? "dropped" : "set aside"));
@@ -216,6 +217,12 @@ void StreamRun::follow(RowSink& watcher) {
   Ticker pauses(200ms);
   for (bool has_news = false;;) {
     try {
+      count_rows(watcher);
+      if (is_live && pauses.is_due()) {
+        for (RowSink* sink : sinks()) sink->pause();
+        watcher.pause();
+        pauses.restart();
+      }
       context_->exec.workers().throw_if_stopped();
       context_->store.make_room();
     } catch (const Error& error) {
@@ -231,11 +238,6 @@ void StreamRun::follow(RowSink& watcher) {
       begin_checkpoint();
       checkpoints.restart();
       has_news = false;
-    }
-    if (is_live && pauses.is_due()) {
-      for (RowSink* sink : sinks()) sink->pause();
-      watcher.pause();
-      pauses.restart();
     }
     if (reports.is_due()) {
       report();
@@ -265,9 +267,14 @@ void StreamRun::deliver(const BatchPtr& rows, RowSink& watcher) {
   context_->workers.throw_if_stopped();
   if (const BatchPtr kept = limit_.admit(rows, context_->exec)) {
     if (output_) context_->exec.timed("write", kept->num_rows(), [&] { output_->write(kept); });
-    watcher.write(kept);
+    output_ ? void(uncounted_rows_ += kept->num_rows()) : watcher.write(kept);
   }
   if (limit_.is_reached()) throw LimitReached{};
+}
+
+// The watcher may end the run. Between rounds, that can still leave a checkpoint.
+void StreamRun::count_rows(RowSink& watcher) {
+  if (uncounted_rows_ > 0) watcher.write(counted_rows(std::exchange(uncounted_rows_, 0)));
 }
 
 void StreamRun::write_late(const BatchPtr& rows) {

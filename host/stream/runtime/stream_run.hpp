@@ -31,7 +31,7 @@ class StreamRun {
   }
   bool has_own_output() const;
 
-  /// Call it once. Rows go to its own output, if it has one, and to `watcher` in any case.
+  /// Call it once. Rows go to `watcher` or, if it has an output of its own, only their number.
   void run(RowSink& watcher, ExecutionContext& exec);
 
  private:
@@ -48,6 +48,7 @@ class StreamRun {
   void follow(RowSink& watcher);
   Interleaver::Outcome step();
   void deliver(const BatchPtr& rows, RowSink& watcher);
+  void count_rows(RowSink& watcher);
   void write_late(const BatchPtr& rows);
   void take_late_rows(const BatchPtr& rows);
   void set_aside(const Fetched& record);
@@ -60,6 +61,7 @@ class StreamRun {
   Delivery delivery_;
   bool drops_late_;
   RowLimit limit_;
+  std::uint64_t uncounted_rows_ = 0;
   std::optional<CheckpointFolder> folder_;
   std::optional<Snapshot> saved_;
   Bookmark bookmark_;

@@ -18,7 +18,10 @@ class RecordKeys {
   bool can_match(Row row) const { return !array_->null_bitmap_data() || array_->IsValid(row); }
   std::string_view operator[](Row row) const { return bytes_[row]; }
   Row hash(Row row) const { return hashes_[row]; }
-  Row size() const { return hashes_.size(); }
+  void prefetch_row(Row row) const {
+    prefetch(&hashes_[row]);
+    prefetch(bytes_[row].data());
+  }
 
  private:
   ArrayPtr array_;

@@ -19,12 +19,12 @@ std::int64_t StateStore::bytes_in_memory() const {
   return bytes;
 }
 
-// A third of the room is kept for the database, which is written before any memory is freed.
+// Until a part has spilled, the database only writes, and has no use for its cache.
 void StateStore::spill_what_is_over() {
   const auto spillable = [](const Stateful* part) {
     return part->residence() == Stateful::Residence::memory ? part->bytes_in_memory() : 0;
   };
-  while (bytes_in_memory() > room_ / 3 * 2) {
+  while (bytes_in_memory() > (has_spilled_ ? room_ / 2 : room_ / 3 * 2)) {
     Stateful* const largest = std::ranges::max(parts_, {}, spillable);
     if (spillable(largest) == 0 || !has_rocksdb()) break;
     if (!std::exchange(has_spilled_, true))
@@ -38,7 +38,7 @@ void StateStore::spill_what_is_over() {
 
 void StateStore::make_room() {
   spill_what_is_over();
-  const std::int64_t bytes = bytes_in_memory() + (database_ ? room_ / 3 : 0);
+  const std::int64_t bytes = bytes_in_memory() + (has_spilled_ ? room_ / 2 : 0);
   reservation_.grow(std::min(bytes, room_) - reservation_.bytes());
   const auto is_stuck = [](const Stateful* part) {
     return part->residence() == Stateful::Residence::only_memory || !has_rocksdb();
@@ -61,7 +61,7 @@ Database& StateStore::database() {
     folder_.emplace(!checkpoints_.empty() ? checkpoints_
                     : temporary.empty()   ? std::filesystem::temp_directory_path()
                                           : temporary);
-  database_ = open_rocksdb(folder_->path(), room_ / 3);
+  database_ = open_rocksdb(folder_->path(), room_ / 2);
   return *database_;
 }
 

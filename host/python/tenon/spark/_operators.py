@@ -15,6 +15,7 @@ from tenon._options import (
     Pairing,
     Running,
     names_of,
+    offsets_of,
     pairs_of,
 )
 from tenon._udj import Function
@@ -38,8 +39,10 @@ class Joined(Options, total=False):
 class _Call:
     """What the operators do alike: check a call, and then bucket and shuffle its frames."""
 
-    def __init__(self, frames: list[DataFrame], options: Mapping[str, Any]) -> None:
-        if unknown := options.keys() - Joined.__annotations__.keys():
+    def __init__(
+        self, frames: list[DataFrame], options: Mapping[str, Any], known: type = Options
+    ) -> None:
+        if unknown := options.keys() - known.__annotations__.keys():
             raise tenon.WrongCallError(f"there is no option {unknown.pop()!r} on Spark")
         self.sides = [Side.of(frame) for frame in frames]
         self.options = dict(options)
@@ -61,6 +64,23 @@ class _Call:
 
     def run(self, operator: Operator) -> DataFrame:
         return shuffled(self.sides, operator, self.partitions, self.options)
+
+
+def _joined(
+    left: DataFrame,
+    right: DataFrame,
+    keys: list[tuple[str, str]],
+    operator: Operator,
+    options: Mapping[str, Any],
+    *,
+    in_right_order: bool,
+) -> _Call:
+    """Ties in time, and the aggregates `first` and `last`, go by the right frame's order."""
+    call = _Call([left, right], options, Joined)
+    call.bucket([*keys], operator)
+    if in_right_order:
+        call.number(1)
+    return call
 
 
 def _require_task_rows(task_rows: int | None) -> None:
@@ -92,10 +112,7 @@ def join(
             tables[0], tables[1], own_keys, how=how, suffix=suffix, agg=agg, **running
         )
 
-    call = _Call([left, right], options)
-    call.bucket([*keys], joining(keys))
-    if agg:
-        call.number(1)
+    call = _joined(left, right, keys, joining(keys), options, in_right_order=bool(agg))
     if agg or (options.get("where") and how != "inner"):
         task_rows = None
     left_only = how in ("semi", "anti")
@@ -129,7 +146,7 @@ def asof(
     **options: Unpack[Joined],
 ) -> DataFrame:
     """As `tenon.asof`, in no order."""
-    keys, shifts = pairs_of(on), list(offsets)
+    keys, shifts = pairs_of(on), offsets_of(offsets)
 
     def operator(tables: list[pa.Table], running: dict[str, Any]) -> tenon.Rows:
         return tenon.asof(
@@ -147,10 +164,7 @@ def asof(
             **running,
         )
 
-    call = _Call([left, right], options)
-    call.bucket([*keys], operator)
-    call.number(1)
-    return call.run(operator)
+    return _joined(left, right, keys, operator, options, in_right_order=True).run(operator)
 
 
 def band(
@@ -185,11 +199,7 @@ def band(
             **running,
         )
 
-    call = _Call([left, right], options)
-    call.bucket([*keys], operator)
-    if agg:
-        call.number(1)
-    return call.run(operator)
+    return _joined(left, right, keys, operator, options, in_right_order=bool(agg)).run(operator)
 
 
 def overlap(
@@ -224,11 +234,7 @@ def overlap(
             **running,
         )
 
-    call = _Call([left, right], options)
-    call.bucket([*keys], operator)
-    if agg:
-        call.number(1)
-    return call.run(operator)
+    return _joined(left, right, keys, operator, options, in_right_order=bool(agg)).run(operator)
 
 
 def diff(
