@@ -206,3 +206,27 @@ def test_where_only_ever_takes_rows_away(tenon):
     pairs = "SELECT STREAM v, x FROM 's.csv' JOIN 't.csv' ON s.k = t.k"
     for band in "WHERE abs(s._time - t._time) < 99", "AND x BETWEEN v AND v + 9":
         assert rows(tenon.sql(f"{pairs} {band} GROUP BY SLIDING(2)")) == [(1, 1), (1, 3)]
+
+
+MIRRORED = """WITH t AS (SELECT * FROM 't.csv')
+    SELECT STREAM l.k, window_end, count(r.v), max(t.tag), max(length(t.pad)), length(max(t.pad))
+    FROM 'l.csv' l LEFT JOIN 'r.csv' r ON l.k = r.k JOIN t ON t.k = l.k GROUP BY SLIDING(10), l.k"""
+
+
+def save_mirrored(tenon):
+    """The padding takes the state to RocksDB. The late record stops a first run."""
+    still = "".join(f"9,31,{v}\n" for v in range(2000))
+    tenon.put("l.csv", "k,_time\n1,10\n2,11\n1,30\n2,31\n1,33\n3,2\n2,34\n")
+    tenon.put("r.csv", f"k,_time,v\n1,10,10\n1,29,20\n{still}2,35,30\n")
+    tenon.put("t.csv", f"_key,_time,k,tag,pad\n7,0,1,a,{'x' * 300_000}\n8,0,2,b,y\n8,32,2,c,z\n")
+    return ["sql", MIRRORED, "--memory-limit", "1MB", "--batch-size", "1", "-o"]
+
+
+def test_a_checkpoint_of_format_2_resumes(tenon):
+    line = save_mirrored(tenon)
+    tenon([*line, "whole/", "--drop-late"])
+    shutil.copytree(Path(__file__).parent / "checkpoint-2", "state")
+    tenon([*line, "out/", "--checkpoint", "state", "--drop-late"])
+    rest = rows(pq.read_table("out"))
+    assert 0 < len(rest) < pq.read_table("whole").num_rows
+    assert rest == rows(pq.read_table("whole"))[-len(rest) :]

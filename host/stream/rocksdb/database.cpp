@@ -29,15 +29,16 @@ template <class Handle>
 using Owned = std::unique_ptr<Handle, void (*)(Handle*)>;
 
 /// Filters and indexes are in pieces, which share the cache, so memory does not grow with the data.
-/// Universal compaction rewrites an entry less often than levelled does, and takes more disk.
+/// Levelled compaction rewrites a few small files at a time, so most are shared by two snapshots.
 std::string rocksdb_settings(std::int64_t memory) {
   const std::int64_t buffer = std::clamp<std::int64_t>(memory / 4, 64 << 10, 64 << 20);
   return "create_if_missing=true; avoid_flush_during_shutdown=true; max_open_files=512;"
-         "info_log_level=WARN_LEVEL; keep_log_file_num=1; stats_dump_period_sec=0;"
-         "compaction_style=kCompactionStyleUniversal; level0_file_num_compaction_trigger=6;"
+         "info_log_level=WARN_LEVEL; keep_log_file_num=1; stats_dump_period_sec=0; db_host_id=;"
+         "level_compaction_dynamic_level_bytes=true; level0_file_num_compaction_trigger=8;"
          "compression=kLZ4Compression; allow_concurrent_memtable_write=false;"
          "optimize_filters_for_hits=true; write_buffer_size=" +
-         std::to_string(buffer) +
+         std::to_string(buffer) + "; target_file_size_base=" + std::to_string(buffer) +
+         "; max_bytes_for_level_base=" + std::to_string(8 * buffer) +
          "; block_based_table_factory={filter_policy=bloomfilter:10:false; partition_filters=true;"
          "index_type=kTwoLevelIndexSearch; cache_index_and_filter_blocks=true; block_cache=" +
          std::to_string(memory / 2) + "}";
