@@ -53,12 +53,6 @@ std::string describe_operators(const std::vector<Stats::Operator>& operators) {
   return aligned(columns) + '\n';
 }
 
-std::string quoted_json(std::string_view text) {
-  std::string json;
-  detail::append_json_string(json, text);
-  return json;
-}
-
 /// The members that a plan and each of its operators both have.
 template <class Counts>
 void write_counts(std::ostream& json, const Counts& counts) {
@@ -74,6 +68,12 @@ void write_counts(std::ostream& json, const Counts& counts) {
 }
 
 }  // namespace
+
+std::string quoted_json(std::string_view text) {
+  std::string json;
+  detail::append_json_string(json, text);
+  return json;
+}
 
 std::string with_commas(std::uint64_t number) {
   std::string digits = std::to_string(number);

@@ -16,4 +16,6 @@ std::string describe_stats(const Stats& stats, double seconds);
 std::string with_commas(std::uint64_t number);
 std::string stats_as_json(const Stats& stats, double seconds);
 
+std::string quoted_json(std::string_view text);
+
 }  // namespace tenon::cli

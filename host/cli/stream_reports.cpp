@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "host/cli/read_options.hpp"
-#include "host/column/text.hpp"
+#include "host/cli/reports.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -22,24 +22,18 @@ std::string as_sentence(const StreamReport& report) {
   return std::move(text).str();
 }
 
-std::string json_string(std::string_view text) {
-  std::string json;
-  detail::append_json_string(json, text);
-  return json;
-}
-
 std::string as_json_line(const StreamReport& report) {
   using namespace std::chrono;
   std::ostringstream json;
   json << R"({"unix_ms":)"
        << duration_cast<milliseconds>(system_clock::now().time_since_epoch()).count()
        << R"(,"stream_time":)"
-       << (report.stream_time.empty() ? "null" : json_string(report.stream_time))
+       << (report.stream_time.empty() ? "null" : quoted_json(report.stream_time))
        << R"(,"state_memory_bytes":)" << report.state_memory_bytes << R"(,"state_disk_bytes":)"
        << report.state_disk_bytes << R"(,"late_records":)" << report.late_records
        << R"(,"dead_letters":)" << report.dead_letters << R"(,"partitions":[)";
   for (const char* comma = ""; const StreamReport::Partition& partition : report.partitions) {
-    json << std::exchange(comma, ",") << R"({"input":)" << json_string(partition.input)
+    json << std::exchange(comma, ",") << R"({"input":)" << quoted_json(partition.input)
          << R"(,"partition":)" << partition.number << R"(,"offset":)" << partition.offset
          << R"(,"lag":)" << (partition.lag ? std::to_string(*partition.lag) : "null") << '}';
   }

@@ -125,7 +125,7 @@ class JoinPlanner {
                 : below     ? below->row_time
                             : arrival_time(*bottom.as<TableScan>());
     if (!time) time = null_of(arrow::null());
-    const Expr held = column(carried(side, time, own_name(index, "time")), time->type);
+    Expr held = column(carried(side, time, own_name(index, "time")), time->type);
     if (join.is_asof && index == 1 && is_stream(side.node)) side.voided = held->name;
     if (!below) {
       require_comparable(node, time);

@@ -22,12 +22,12 @@ const arrow::DataType& written_type(const arrow::DataType& type) {
              : storage_of(type);
 }
 
-Encoding encoding_of(const arrow::DataType& type) {
+ValueForm form_of(const arrow::DataType& type) {
   const arrow::Type::type id = written_type(type).id();
-  if (id == arrow::Type::BOOL || id == arrow::Type::NA) return Encoding::bit;
-  if (arrow::is_base_binary_like(id)) return Encoding::bytes;
-  return arrow::is_fixed_width(id) && id != arrow::Type::DICTIONARY ? Encoding::fixed
-                                                                    : Encoding::ipc;
+  if (id == arrow::Type::BOOL || id == arrow::Type::NA) return ValueForm::bit;
+  if (arrow::is_base_binary_like(id)) return ValueForm::bytes;
+  return arrow::is_fixed_width(id) && id != arrow::Type::DICTIONARY ? ValueForm::fixed
+                                                                    : ValueForm::ipc;
 }
 
 /// From booleans or binary, which hold the values of `type` but do not say what they are.
@@ -39,7 +39,7 @@ ArrayPtr typed(const ArrayPtr& untyped, const TypePtr& type) {
                         ->data()
                         ->Copy();
   data->type = written.GetSharedPtr();
-  const ArrayPtr values = arrow::MakeArray(data);
+  ArrayPtr values = arrow::MakeArray(data);
   if (type->id() == arrow::Type::EXTENSION) return arrow::ExtensionType::WrapArray(type, values);
   if (type->id() != arrow::Type::DICTIONARY) return values;
   return cast(unwrap(arrow::compute::DictionaryEncode(values)).make_array(), type);
@@ -49,26 +49,25 @@ ArrayPtr typed(const ArrayPtr& untyped, const TypePtr& type) {
 
 RowEncoder::RowEncoder(const arrow::ArrayVector& columns) {
   for (const ArrayPtr& array : columns) {
-    const Encoding encoding = encoding_of(*array->type());
+    const ValueForm form = form_of(*array->type());
     Column& column = columns_.emplace_back(
-        Column{encoding, encoding == Encoding::ipc ? array : plain_values(array), {}});
-    if (encoding == Encoding::fixed || encoding == Encoding::bytes)
-      column.bytes.emplace(*column.values);
+        Column{form, form == ValueForm::ipc ? array : plain_values(array), {}});
+    if (form == ValueForm::fixed || form == ValueForm::bytes) column.bytes.emplace(*column.values);
   }
 }
 
 void RowEncoder::append(std::int64_t row, std::string& bytes) const {
-  for (const auto& [encoding, values, view] : columns_) {
-    if (encoding == Encoding::ipc) {
+  for (const auto& [form, values, view] : columns_) {
+    if (form == ValueForm::ipc) {
       const std::array pick = {static_cast<Row>(row)};
       const auto one = arrow::RecordBatch::Make(arrow::schema({{"", values->type()}}), 1,
                                                 {gather(values, {pick})});
       append_sized(bytes, std::string_view(*serialized(*one)));
-    } else if (encoding == Encoding::bytes) {
+    } else if (form == ValueForm::bytes) {
       append_sized(bytes, values->IsNull(row) ? std::nullopt : std::optional((*view)[row]));
     } else if (values->IsNull(row)) {
       bytes += '\0';
-    } else if (encoding == Encoding::fixed) {
+    } else if (form == ValueForm::fixed) {
       (bytes += '\1').append((*view)[row]);
     } else {
       bytes += static_cast<const arrow::BooleanArray&>(*values).Value(row) ? '\2' : '\1';
@@ -79,10 +78,10 @@ void RowEncoder::append(std::int64_t row, std::string& bytes) const {
 RowDecoder::RowDecoder(const arrow::DataTypeVector& types) {
   for (const TypePtr& given : types) {
     const TypePtr type = arrow::is_binary_view_like(given->id()) ? large_form(*given) : given;
-    Column& column = columns_.emplace_back(Column{type, encoding_of(*type)});
-    if (column.encoding == Encoding::ipc) continue;
-    column.builder = unwrap(arrow::MakeBuilder(column.encoding == Encoding::bit ? arrow::boolean()
-                                               : column.encoding == Encoding::bytes
+    Column& column = columns_.emplace_back(Column{type, form_of(*type)});
+    if (column.form == ValueForm::ipc) continue;
+    column.builder = unwrap(arrow::MakeBuilder(column.form == ValueForm::bit ? arrow::boolean()
+                                               : column.form == ValueForm::bytes
                                                    ? arrow::large_binary()
                                                    : arrow::fixed_size_binary(type->byte_width())));
   }
@@ -90,17 +89,18 @@ RowDecoder::RowDecoder(const arrow::DataTypeVector& types) {
 
 Row RowDecoder::add(std::string_view bytes) {
   bytes_ += std::ssize(bytes);
-  for (auto& [type, encoding, builder, rows] : columns_) {
-    if (encoding == Encoding::ipc) {
+  for (auto& [type, form, builder, rows] : columns_) {
+    if (form == ValueForm::ipc) {
       const auto one = arrow::Buffer::FromString(std::string(take_sized(bytes).value()));
       rows.push_back(as_before(deserialized(one)->column(0), type));
-    } else if (encoding == Encoding::bytes) {
+    } else if (form == ValueForm::bytes) {
       check(static_cast<arrow::LargeBinaryBuilder&>(*builder).AppendOrNull(take_sized(bytes)));
     } else if (const auto mark = take_ordered<std::uint8_t>(bytes); mark == 0) {
       check(builder->AppendNull());
-    } else if (encoding == Encoding::fixed) {
+    } else if (form == ValueForm::fixed) {
       auto& fixed = static_cast<arrow::FixedSizeBinaryBuilder&>(*builder);
-      check(fixed.Append(std::exchange(bytes, bytes.substr(fixed.byte_width())).data()));
+      check(fixed.Append(bytes.substr(0, fixed.byte_width())));
+      bytes = bytes.substr(fixed.byte_width());
     } else {
       check(static_cast<arrow::BooleanBuilder&>(*builder).Append(mark == 2));
     }

@@ -8,7 +8,7 @@
 namespace tenon::detail {
 
 /// How a column's values are written.
-enum class Encoding : std::uint8_t {
+enum class ValueForm : std::uint8_t {
   bit,
   fixed,
   bytes,
@@ -23,7 +23,7 @@ class RowEncoder {
 
  private:
   struct Column {
-    Encoding encoding;
+    ValueForm form;
     ArrayPtr values;
     std::optional<ByteStrings> bytes;
   };
@@ -44,7 +44,7 @@ class RowDecoder {
  private:
   struct Column {
     TypePtr type;
-    Encoding encoding;
+    ValueForm form;
     std::unique_ptr<arrow::ArrayBuilder> builder = nullptr;
     arrow::ArrayVector rows = {};  // in place of a builder
   };
