@@ -1,7 +1,7 @@
 #include <csignal>
 #include <iostream>
 
-#include "host/base/common.hpp"
+#include "host/base/names.hpp"
 #include "host/cli/commands.hpp"
 #include "host/cli/flags.hpp"
 #include "host/cli/signals.hpp"
@@ -9,6 +9,25 @@
 
 namespace tenon::cli {
 namespace {
+
+/// Says what is wrong with the first argument that `command` had no use for.
+std::string complain_of(const std::string& argument, const CLI::App& command) {
+  std::vector<std::string> names;
+  if (argument.starts_with("--")) {
+    for (const CLI::Option* option : command.get_options()) {
+      for (const std::string& name : option->get_lnames()) names.push_back(name);
+    }
+    const std::string name = argument.substr(0, argument.find('='));
+    std::string near = detail::suggestion(names, name.substr(2));
+    if (!near.empty()) near.insert(near.find('\'') + 1, "--");
+    return "there is no option " + detail::quote(name) + '.' + near;
+  }
+  for (const CLI::App* below : command.get_subcommands(nullptr)) names.push_back(below->get_name());
+  if (names.empty() || argument.starts_with('-'))
+    return "the argument " + detail::quote(argument) + " was not expected.";
+  return "there is no subcommand " + detail::quote(argument) + '.' +
+         detail::suggestion(names, argument);
+}
 
 void parse_and_run(int argc, char** argv) {
   CLI::App app("Joins tables, on the GPU or the CPU.", "tenon");
@@ -21,10 +40,17 @@ void parse_and_run(int argc, char** argv) {
     app.exit(request);
     return;
   } catch (const CLI::ParseError& error) {
-    std::string named = "tenon ";
-    for (auto level = app.get_subcommands(); !level.empty(); level = level[0]->get_subcommands())
-      named += level[0]->get_name() + " ";
-    throw Error(ErrorKind::wrong_call, error.what() + (". See " + named + "--help"));
+    std::string named;
+    std::string complaint;
+    for (const CLI::App* level = &app; level;) {
+      named += level->get_name() + ' ';
+      // A mistyped option is also why a required one is missing.
+      if (complaint.empty() && level->remaining_size() > 0)
+        complaint = complain_of(level->remaining().front(), *level);
+      level = level->get_subcommands().empty() ? nullptr : level->get_subcommands()[0];
+    }
+    if (complaint.empty()) complaint = error.what() + std::string(".");
+    throw Error(ErrorKind::wrong_call, complaint + " See " + named + "--help");
   }
   if (app.get_subcommands().empty()) {
     std::cerr << app.help();

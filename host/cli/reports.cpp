@@ -26,12 +26,18 @@ std::string describe_unmatched(Stats::Unmatched rows) {
 }
 
 TextColumn preview_column(const arrow::Field& field, const arrow::ChunkedArray& values) {
-  const auto cell = [](std::string_view text) { return shortened(printable(text), widest_cell); };
+  // Outer spaces keep keys from matching, and would not show.
+  const auto cell = [](const std::string& text) {
+    const bool is_spaced = text.starts_with(' ') || text.ends_with(' ');
+    return shortened(printable(is_spaced ? '"' + text + '"' : text), widest_cell);
+  };
   TextColumn column{{cell(field.name()), cell(field.type()->ToString()), ""},
                     arrow::is_numeric(field.type()->id()) || arrow::is_decimal(field.type()->id())};
+  const auto* duration = dynamic_cast<const arrow::DurationType*>(field.type().get());
+  const char* const unit = duration ? std::array{"s", "ms", "us", "ns"}.at(duration->unit()) : "";
   for (const auto& chunk : values.chunks()) {
     for (const detail::Text text = detail::to_text(chunk); const auto value : *text) {
-      column.cells.push_back(cell(value.value_or("null")));
+      column.cells.push_back(value ? cell(std::string(*value) + unit) : "null");
     }
   }
   column.cells[2].assign(column.width(), '-');

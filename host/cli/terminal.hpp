@@ -1,22 +1,20 @@
-// Users' text on a terminal: it stays text, and lines up.
+// Text on a terminal, in lines and columns.
 #pragma once
 
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "host/base/printable.hpp"
+
 namespace tenon::cli {
 
-/// Escapes control characters, direction overrides and bytes that are not UTF-8.
-std::string printable(std::string_view text);
-/// Likewise, but it keeps the ends of lines.
+using detail::display_width;
+using detail::printable;
+using detail::shortened;
+
+/// Keeps the ends of lines, and ends the last.
 std::string printable_lines(const std::string& text);
-
-/// The columns that printable text takes.
-std::size_t display_width(std::string_view text);
-
-/// Printable text, cut with an ellipsis to at most `width` columns.
-std::string shortened(std::string_view text, std::size_t width);
 
 struct TextColumn {
   std::vector<std::string> cells;  ///< printable

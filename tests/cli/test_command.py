@@ -8,6 +8,8 @@ import signal
 import subprocess
 import time
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 
@@ -37,6 +39,10 @@ def test_a_name_may_hold_a_comma_or_an_equals_sign(tenon):
         ("join a.csv b.csv --on k=id --count -o c.csv", 2, "--count"),
         ("join a.csv b.csv --on k=id --nope", 2, "--nope"),
         ("merge", 2, "merge"),
+        ("jion a.csv b.csv --on k", 2, "no subcommand 'jion'. Did you mean 'join'?"),
+        ("graph jacard a.csv", 2, "Did you mean 'jaccard'? See tenon graph --help"),
+        ("join a.csv b.csv --onn=k", 2, "no option '--onn'. Did you mean '--on'?"),
+        ("join a.csv b.csv c.csv d.csv --on k", 2, "argument 'c.csv' was not expected"),
         ("join a.csv c.csv --on k", 1, "c.csv: No such file"),
         ("join a.csv b.csv --on k=id --max-rows 0", 1, "--max-rows 0"),
     ],
@@ -92,6 +98,13 @@ def on_terminal(tenon, line, status=0):
     return shown[:-1].decode().splitlines()
 
 
+def test_a_preview_shows_units_and_outer_spaces(tenon):
+    columns = {"k": [1], "name": ["x "], "wait": pa.array([1500], pa.duration("ms"))}
+    pq.write_table(pa.table(columns), "c.parquet")
+    shown = on_terminal(tenon, "join c.parquet a.csv --on k --how semi")
+    assert shown[3].split() == ["1", '"x', '"', "1500ms"]
+
+
 def test_a_terminal_gets_an_aligned_preview_with_no_control_characters(tenon):
     tenon.put("c.csv", 'k,name\n1,東京\n2,"\x1b[2J\n"\n')
     assert on_terminal(tenon, "join c.csv b.csv --on k=id --how left --keep-order") == [
@@ -102,6 +115,9 @@ def test_a_terminal_gets_an_aligned_preview_with_no_control_characters(tenon):
         "    2  \\x1B[2J\\n      2     20",
         "2 rows",
     ]
+    for format_ in ("csv", "tsv", "jsonl"):
+        shown = "".join(on_terminal(tenon, f"join c.csv a.csv --on k --format {format_}"))
+        assert "東京" in shown and "[2J" in shown and "\x1b" not in shown
     assert on_terminal(tenon, "join a.csv a.csv --on k --format parquet", 2) == []
     assert b"\x1b" not in tenon("join a.csv a.csv --on \x1b[2J", 2).stderr
 

@@ -147,6 +147,53 @@ def test_a_python_function_sees_each_key_once_whole_and_sorted():
     ]
 
 
+@pytest.mark.parametrize("kind", [pl.Int64, pl.String, pl.Categorical])
+def test_a_batched_function_sees_the_same_groups(kind):
+    """They cross batches, and one is larger than a batch."""
+    rng = np.random.default_rng(1)
+    left, right = (
+        pl.DataFrame({"k": [*rng.integers(0, 3000, rows).tolist(), *[7] * hot, None]})
+        .with_row_index("t")
+        .with_columns(pl.col("k").cast(pl.String).cast(kind))
+        for rows, hot in ((50_000, 40_000), (4000, 0))
+    )
+
+    def each(key, left, right):
+        return [{"k": key[0], "l": left["t"].to_pylist(), "r": right["t"].to_pylist()}]
+
+    def many(groups):
+        return {
+            "k": groups.keys["k"],
+            "l": pa.ListArray.from_arrays(groups.left_offsets, groups.left["t"].combine_chunks()),
+            "r": pa.ListArray.from_arrays(groups.right_offsets, groups.right["t"].combine_chunks()),
+        }
+
+    def rows(function, **options):
+        made = tenon.udj(left, right, function, "k", **options).to_polars()
+        return made.sort("k").rows()
+
+    assert rows(many, batched=True) == rows(each)
+
+
+def test_lazy_frames_numpy_distances_and_numbers_as_attributes():
+    at = pl.DataFrame({"t": [datetime.datetime(2024, 1, day) for day in (1, 2, 9)]})
+    for window, rows in [(np.timedelta64(1, "D"), 5), (np.timedelta64(86_399_999, "ms"), 3)]:
+        assert tenon.band(at.lazy(), at, time="t", window=window).count() == rows
+    with pytest.raises(tenon.WrongCallError, match="no fixed length"):
+        tenon.band(at, at, time="t", window=np.timedelta64(1, "M"))
+    assert tenon.sql("SELECT 1 AS one", attributes={"limit": 2.5}).count() == 1
+
+
+def test_a_notebook_shows_the_first_rows_as_text():
+    names = pa.table({"k": range(30), "<b>": ["<i>", None] * 15})
+    rows = tenon.join(names.to_reader(), names.select(["k"]), "k", keep_order=True)
+    shown = rows._repr_html_()
+    assert "<th>&lt;b&gt;</th>" in shown
+    assert "<td>0</td><td>&lt;i&gt;</td></tr><tr><td>1</td><td>null</td>" in shown
+    assert shown.count("<tr>") == 2 + 10
+    assert rows.to_arrow().equals(names)
+
+
 def test_what_a_python_function_may_give_and_raise():
     shapes = itertools.cycle([None, [], [{"n": None}], {"n": [1]}, pl.DataFrame({"n": [0.5]})])
     got = tenon.udj(L.drop_nulls(), R.drop_nulls(), lambda *_: next(shapes), "k").to_polars()

@@ -1,5 +1,8 @@
 #include "host/io/files/destination.hpp"
 
+#include <unistd.h>
+
+#include "host/base/printable.hpp"
 #include "host/io/common/formats.hpp"
 #include "host/io/lake/lake.hpp"
 
@@ -18,6 +21,22 @@ void require_outside_tables(const std::filesystem::path& path) {
     throw Error(ErrorKind::wrong_call,
                 "it is in " + table->name() + ", and tenon writes into none");
 }
+
+/// Control characters in a value could take the terminal over. Each write is of whole lines.
+class TerminalOutput final : public Output {
+ public:
+  explicit TerminalOutput(int descriptor) : out_(descriptor) {}
+
+  arrow::Status Write(const void* data, std::int64_t bytes) override {
+    return out_.Write(printable({static_cast<const char*>(data), std::size_t(bytes)}, "\n\t"));
+  }
+  arrow::Result<std::int64_t> Tell() const override { return out_.Tell(); }
+  arrow::Status Close() override { return out_.Close(); }
+  bool closed() const override { return out_.closed(); }
+
+ private:
+  DescriptorWriter out_;
+};
 
 }  // namespace
 
@@ -94,18 +113,27 @@ Destination::Part& Destination::part_at(std::uint64_t number, const std::string&
   if (part) return *part;
   part = std::make_unique<Part>(folder_ ? folder_->new_part() : std::make_unique<OutputFile>(path_),
                                 folder);
+  const int descriptor = part->file->descriptor();
+  if (isatty(descriptor)) {
+    require_call(format_ != Format::parquet && format_ != Format::arrow,
+                 "it is a terminal, and that format is not text");
+    part->out = std::make_unique<TerminalOutput>(descriptor);
+  } else {
+    part->out = std::make_unique<DescriptorWriter>(descriptor);
+  }
   part->writer = writer_for(*part);
   return *part;
 }
 
 std::unique_ptr<Writer> Destination::writer_for(Part& part) const {
   switch (format_) {
-    case Format::parquet: return parquet_writer(part.out, schema_, options_, gpu_);
-    case Format::csv: return csv_writer(part.out, *schema_, ',', options_.spreadsheet);
-    case Format::tsv: return csv_writer(part.out, *schema_, '\t', options_.spreadsheet);
-    case Format::jsonl: return jsonl_writer(part.out);
+    case Format::parquet: return parquet_writer(*part.out, schema_, options_, gpu_);
+    case Format::csv: return csv_writer(*part.out, *schema_, ',', options_.spreadsheet);
+    case Format::tsv: return csv_writer(*part.out, *schema_, '\t', options_.spreadsheet);
+    case Format::jsonl: return jsonl_writer(*part.out);
     default:
-      return ipc_writer(part.out, schema_, part.file->in_place() || path_.extension() == ".arrows");
+      return ipc_writer(*part.out, schema_,
+                        part.file->in_place() || path_.extension() == ".arrows");
   }
 }
 

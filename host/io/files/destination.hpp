@@ -30,7 +30,7 @@ class Destination {
 
     std::unique_ptr<OutputFile> file;
     std::string folder;
-    DescriptorWriter out{file->descriptor()};
+    std::unique_ptr<Output> out = nullptr;
     std::unique_ptr<Writer> writer = nullptr;
     std::int64_t rows = 0;
   };

@@ -13,6 +13,7 @@ from tenon._errors import (
     Notice,
     WrongCallError,
 )
+from tenon._groups import Groups
 from tenon._inputs import File, Table, open
 from tenon._machine import Devices, Gpu, devices, include_dir, release_gpu_memory
 from tenon._native import version as __version__
@@ -33,6 +34,7 @@ __all__ = [
     "File",
     "FileError",
     "Gpu",
+    "Groups",
     "LimitError",
     "Notice",
     "OperatorStats",

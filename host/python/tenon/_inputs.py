@@ -31,6 +31,12 @@ class ArrowSchema(Protocol):
     def __arrow_c_schema__(self) -> object: ...
 
 
+class Lazy(Protocol):
+    """A Polars LazyFrame."""
+
+    def collect_schema(self) -> object: ...
+
+
 class File(NamedTuple):
     """An input from `open`. It serves any number of calls."""
 
@@ -46,6 +52,7 @@ Table: TypeAlias = (
     | ArrowArray
     | ArrowDeviceStream
     | ArrowDeviceArray
+    | Lazy
     | Mapping[str, Any]
     | File
     | Path
@@ -114,6 +121,8 @@ def input_of(table: Table, edges: bool = False, header: bool | None = None) -> _
         return open(table, edges=edges, header=header).opened
     if (pandas := sys.modules.get("pandas")) and isinstance(table, pandas.DataFrame):
         return _native.Input.from_stream(_without_index(table).__arrow_c_stream__(), True)
+    if (polars := sys.modules.get("polars")) and isinstance(table, polars.LazyFrame):
+        return input_of(table.collect())
     if (opened := device_input(table)) is not None:
         return opened
     if hasattr(table, "__arrow_c_stream__"):

@@ -6,6 +6,7 @@ from tenon import _native
 from tenon._errors import WrongCallError
 from tenon._inputs import Table
 from tenon._options import (
+    Attributes,
     ColumnPairs,
     Compared,
     Direction,
@@ -15,6 +16,7 @@ from tenon._options import (
     Names,
     Result,
     Running,
+    as_text,
     names_of,
     offsets_of,
     pair_of,
@@ -162,7 +164,7 @@ def sql(
     script: str,
     tables: Mapping[str, Table] | None = None,
     *,
-    attributes: Mapping[str, str] | None = None,
+    attributes: Attributes | None = None,
     time: Names = "_time",
     grace: Distance | None = None,
     drop_late: bool = False,
@@ -178,7 +180,7 @@ def sql(
         script=script,
         names=names,
         paths=paths,
-        attributes=dict(attributes or {}),
+        attributes=as_text(attributes),
         time=names_of(time),
         grace=spelt(grace),
         drop_late=drop_late,

@@ -1,11 +1,16 @@
 """The options that several operators share, and their spellings."""
 
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
-from typing import Any, Literal, TypeAlias, TypedDict, TypeVar
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, TypeVar, Union
 
 from tenon._errors import WrongCallError
+
+if TYPE_CHECKING:
+    import numpy as np
 
 Item = TypeVar("Item")
 Path: TypeAlias = str | os.PathLike[str]
@@ -16,8 +21,12 @@ Normalization: TypeAlias = Literal["case", "space", "unicode"]
 Names: TypeAlias = str | Iterable[str]
 ColumnPairs: TypeAlias = str | Iterable[str | tuple[str, str]] | Mapping[str, str]
 """Columns of both sides: a name, a list of names or `(left, right)`, or `{left: right}`."""
-Distance: TypeAlias = int | float | timedelta | str
+Distance: TypeAlias = Union[int, float, timedelta, "np.timedelta64", str]
 """A number for numeric times, and otherwise a timedelta or text such as "1h30m"."""
+
+
+Attributes: TypeAlias = Mapping[str, str | int | float]
+"""A plugin's settings. It reads each as text."""
 
 
 class Running(TypedDict, total=False):
@@ -78,10 +87,21 @@ def pair_of(given: str | Mapping[str, str]) -> tuple[str, str]:
 
 
 def spelt(distance: Distance | None) -> str | None:
+    if (numpy := sys.modules.get("numpy")) and isinstance(distance, numpy.timedelta64):
+        unit, step = numpy.datetime_data(distance.dtype)
+        if numpy.isnat(distance) or unit in ("Y", "M", "generic"):
+            raise WrongCallError(f"{distance!r} is no fixed length of time")
+        # In Python's integers, since NumPy's own conversion wraps round.
+        tick = numpy.timedelta64(step, unit) / numpy.timedelta64(1, "ns")
+        return f"{int(distance.astype(int)) * Decimal(str(tick)):f}ns"
     if not isinstance(distance, timedelta):
         return None if distance is None else str(distance)
     beyond = getattr(distance, "nanoseconds", 0)  # pandas has them
     return f"{distance // timedelta(microseconds=1) * 1000 + beyond}ns"
+
+
+def as_text(attributes: Attributes | None) -> dict[str, str]:
+    return {name: str(value) for name, value in (attributes or {}).items()}
 
 
 def settings_of(options: Mapping[str, Any], **own: object) -> dict[str, Any]:

@@ -1,8 +1,10 @@
 from __future__ import annotations
 
+import html
+import importlib.util
 import json
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from tenon import _native
@@ -99,6 +101,26 @@ class Rows:
 
     def __repr__(self) -> str:
         return f"<tenon.Rows of {self.columns}>"
+
+    def _repr_html_(self) -> str | None:
+        """For a notebook: the first rows. Only a result that can be made just once is collected."""
+        if importlib.util.find_spec("pyarrow") is None:
+            return None
+        shown = 10
+        query = {"script": "SELECT * FROM shown", "names": ["shown"], "limit": shown + 1}
+        head = rows_of("sql", [self], query).to_arrow()
+
+        def line(tag: str, values: Iterable[object]) -> str:
+            return (
+                "<tr>" + "".join(f"<{tag}>{html.escape(str(v))}</{tag}>" for v in values) + "</tr>"
+            )
+
+        lines = [line("th", head.column_names), line("th", head.schema.types)]
+        for row in range(min(len(head), shown)):
+            cells = (column[row] for column in head.columns)
+            lines.append(line("td", (cell if cell.is_valid else "null" for cell in cells)))
+        more = f"<p>The first {shown} rows</p>" if len(head) > shown else ""
+        return f"<table>{''.join(lines)}</table>{more}"
 
     @property
     def columns(self) -> list[str]:

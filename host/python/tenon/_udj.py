@@ -1,12 +1,13 @@
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack
 
 from tenon import _native
 from tenon._errors import DataError, WrongCallError
+from tenon._groups import Groups, as_groups, paired_groups
 from tenon._inputs import Table, inputs_of, require_schema
-from tenon._options import ColumnPairs, Keyed, Path, pairs_of, settings_of
+from tenon._options import Attributes, ColumnPairs, Keyed, Path, as_text, pairs_of, settings_of
 from tenon._rows import Rows, rows_of
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ class Plugin(NamedTuple):
 
     path: Path
     name: str
-    attributes: Mapping[str, str] | None = None
+    attributes: Attributes | None = None
 
 
 class Call(NamedTuple):
@@ -33,26 +34,31 @@ class Call(NamedTuple):
 def udj(
     left: Table,
     right: Table,
-    function: Plugin | Function,
+    function: Plugin | Function | Callable[[Groups], object],
     on: ColumnPairs,
     *,
     sort_by: ColumnPairs = (),
     schema: pa.Schema | None = None,
+    batched: bool = False,
     **options: Unpack[Keyed],
 ) -> Rows:
     """Calls `function` once for every key on either side.
 
     A Python function takes the key and both groups, as pyarrow tables. It returns None, a list of
     dicts, or what `pyarrow.table` takes. It runs in this call, on this thread. `schema` is that of
-    its rows; by default one that holds them all.
+    its rows; by default one that holds them all. If it is `batched`, it takes the `Groups` of many
+    keys in one call, and needs NumPy.
     """
     settings = settings_of(options, on=pairs_of(on), sort_by=pairs_of(sort_by))
     if isinstance(function, Plugin):
+        if batched:
+            raise WrongCallError("batched is for a Python function")
         settings |= plugin_settings(function, schema)
-        settings["attributes"] = dict(function.attributes or {})
+        settings["attributes"] = as_text(function.attributes)
         return rows_of("plugin", [left, right], settings, has_effects=True)
+    calls = _batched_calls if batched else _calls
     return rows_of_calls(
-        function, lambda own: _groups(inputs_of([left, right]), own), settings, schema
+        function, lambda own: calls(inputs_of([left, right]), own), settings, schema
     )
 
 
@@ -80,38 +86,23 @@ def rows_of_calls(
     return rows_of("sql", [results], own)
 
 
-def _groups(inputs: list[_native.Input], settings: dict[str, Any]) -> Iterator[Call]:
-    """Cuts up rows that have the two groups' sizes, a left row and a right row."""
-    import pyarrow as pa
-
-    names = [one.names() for one in inputs]
-    starts = [2, 2 + len(names[0])]
-    waiting: list[pa.Table] = []
-    for batch in Rows(lambda: _native.Run("groups", inputs, settings)).batches():
-        waiting.append(pa.table(batch))
-        if sum(map(len, waiting)) < max(waiting[0][side][0].as_py() for side in (0, 1)):
-            continue
-        rows = pa.concat_tables(waiting)
-        sides = [
-            rows.select(range(start, start + len(own))).rename_columns(own)
-            for start, own in zip(starts, names, strict=True)
-        ]
-        keys = [
-            [sides[side][inputs[side].column(pair[side])] for pair in settings["on"]]
-            for side in (0, 1)
-        ]
+def _calls(inputs: list[_native.Input], settings: dict[str, Any]) -> Iterator[Call]:
+    for all_sizes, sides, keys in paired_groups(inputs, settings):
         first = 0
-        while first < len(rows):
-            sizes = [rows[side][first].as_py() for side in (0, 1)]
-            if first + max(sizes) > len(rows):
-                break
+        while first < len(all_sizes):
+            sizes = [all_sizes[side][first].as_py() for side in (0, 1)]
             key = tuple(column[first].as_py() for column in keys[0 if sizes[0] else 1])
             if None in key and not settings.get("nulls_equal"):
                 key = (None,) * len(key)  # its rows need have no more in common
             groups = sides[0].slice(first, sizes[0]), sides[1].slice(first, sizes[1])
             yield Call((key, *groups), f"the user-defined join of the key {key!r}")
             first += max(sizes)
-        waiting = [rows.slice(first)] if first < len(rows) else []
+
+
+def _batched_calls(inputs: list[_native.Input], settings: dict[str, Any]) -> Iterator[Call]:
+    for paired in paired_groups(inputs, settings):
+        groups = as_groups(paired, settings)
+        yield Call((groups,), f"the user-defined join of {len(groups.keys)} keys")
 
 
 def _results(
