@@ -47,8 +47,13 @@ std::function<void(const StreamReport&)> stream_reporter(const std::string& path
   // Opened each time, so that the file can be rotated.
   const auto append = [path](const std::string& line) {
     if (!(std::ofstream(path, std::ios::app) << line << std::flush))
-      throw Error(ErrorKind::io, "cannot write the report " + file_name(path));
+      throw Error(ErrorKind::io, "cannot write the report " + file_name(path) + ": " +
+                                     std::generic_category().message(errno));
   };
+  std::string first_line;
+  if (std::filesystem::is_regular_file(path) && std::getline(std::ifstream(path), first_line))
+    detail::require_call(first_line.starts_with(R"({"unix_ms":)"),
+                         "--report adds to a file of reports, and " + file_name(path) + " is none");
   append("");
   return [append](const StreamReport& report) { append(as_json_line(report)); };
 }

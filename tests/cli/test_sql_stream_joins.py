@@ -1,5 +1,6 @@
 """Streaming queries of several joins, against the same joins in DuckDB."""
 
+import json
 from collections import Counter
 from pathlib import Path
 
@@ -65,6 +66,50 @@ def test_chains_of_streams(tenon, joins):
     assert Counter(streamed(tenon, f"SELECT STREAM {query}", options)) == reference(
         f"SELECT {query}"
     )
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_no_row_of_a_chain_is_late_if_no_record_is(tenon, seed):
+    """Times leap, so that rows wait in one join while another's move on."""
+    rng = np.random.default_rng(seed)
+    moments = 4 * np.cumsum(rng.choice([1, 1, 2, 3, 60], 100))
+    for offset, name in enumerate("abcd"):
+        times = np.sort(rng.choice(moments, 60, replace=False)) + offset
+        columns = {"_time": times, "k": rng.integers(0, 3, 60), "n": np.arange(60)}
+        pq.write_table(pa.table(columns), f"{name}.parquet")
+    joins, streams = "a", ["a"]
+    for name in "bcd":
+        other, how = rng.choice(streams), rng.choice(["INNER", "LEFT", "FULL", "ASOF LEFT"])
+        if how == "ASOF LEFT" and "FULL" not in joins and other == "a":
+            joins += f" {how} JOIN {name} ON {AS_OF.format(other, name)}"
+            continue
+        before, after = rng.integers(0, 50, 2)
+        joins += f""" {how.split()[-1]} JOIN {name} ON {other}.k = {name}.k
+            AND {name}._time BETWEEN {other}._time - {before} AND {other}._time + {after}"""
+        streams.append(name)
+    sums = "count(*), sum(a.n), sum(b.n), sum(c.n), sum(d.n)"
+    start = f"greatest({', '.join(name + '._time' for name in streams)}) // 5 * 5"
+    got = streamed(tenon, f"SELECT STREAM window_start, {sums} FROM {joins} GROUP BY TUMBLE(5)")
+    assert Counter(got) == reference(f"SELECT {start}, {sums} FROM {joins} GROUP BY 1")
+
+
+def test_a_join_by_time_of_two_joins_by_time(tenon):
+    side = "(SELECT {{0}} {0}.n, {1}.n AS m, {0}.k, {0}._time AS t FROM {0} LEFT JOIN {1} ON {2})"
+    x, y = (side.format(*pair, NEAR.format(*pair)) for pair in ("ab", "cd"))
+    query = f"""SELECT {{0}} x.n, x.m AS xm, y.n AS yn, y.m FROM {x} x FULL JOIN {y} y
+        ON x.k = y.k AND y.t BETWEEN x.t AND x.t + 70"""
+    got = streamed(tenon, query.format("STREAM"), "--grace 12")
+    assert Counter(got) == reference(query.format(""))
+
+
+def test_one_round_cannot_fill_the_next_join_past_the_limit(tenon):
+    tenon.put("m.csv", "k,pad\n" + f"1,{'x' * 1000}\n" * 130)
+    query = """SELECT STREAM a.pad, c.pad AS other FROM 'm.csv' a JOIN 'm.csv' b ON a.k = b.k
+        JOIN 'm.csv' c ON c.k + 1 = a.k LIMIT 1"""
+    reports = ["--report", "r.jsonl", "--report-every", "0"]
+    assert b"on disk" in tenon(["sql", query, "--memory-limit", "1MB", *reports]).stderr
+    for line in Path("r.jsonl").read_text().splitlines():
+        assert json.loads(line)["state_memory_bytes"] < 12 << 20
 
 
 def test_a_join_of_two_joins(tenon):
@@ -133,6 +178,10 @@ def test_late_records_of_all_joins_go_to_one_file(tenon):
     ("joins", "words"),
     [
         ("a ASOF JOIN b ON a.k = b.k AND a._time < b._time", "left.time >= right.time"),
+        (
+            f"a ASOF JOIN (SELECT k + 0 k FROM b WHERE n > 0) b ON {AS_OF.format(*'ab')}",
+            "table's own columns",
+        ),
         ("a JOIN (SELECT k FROM b LIMIT 1) b ON a.k = b.k", "only filter and compute"),
         ("a JOIN b ON a.k = b.k JOIN 'when.csv' w ON w.k = a.k", "cannot be compared"),
     ],

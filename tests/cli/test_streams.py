@@ -84,8 +84,8 @@ def test_kills_of_a_function_with_declared_state(tenon):
 
 def test_state_on_disk_leaves_nothing_behind(tenon):
     save_events(12_000, keys=10**4, padding=1500)
-    Path("temp/tenon-rocksdb-killed").mkdir(parents=True)
-    Path("temp/tenon-rocksdb-killed/CURRENT").touch()
+    Path("temp/tenon-rocksdb.tmp-killed").mkdir(parents=True)
+    Path("temp/tenon-rocksdb.tmp-killed/CURRENT").touch()
     line = "stream l.parquet r.parquet --on k --how full --format arrow"
     spilled = tenon(f"{line} --memory-limit 1MB --temp-dir temp --report report.jsonl")
     assert b"on disk" in spilled.stderr
@@ -105,7 +105,8 @@ def test_reports(tenon):
     last = json.loads(Path("r.jsonl").read_text().splitlines()[-1])
     assert last["partitions"][0] == {"input": 'l".csv', "partition": 0, "offset": 2, "lag": 0}
     assert last["late_records"] == 2
-    assert b"cannot write the report" in tenon(f"{line} --report no/r.jsonl", 1).stderr
+    assert b"No such file" in tenon(f"{line} --report no/r.jsonl", 1).stderr
+    assert b"a.csv is none" in tenon(f"{line} --report a.csv", 2).stderr
 
 
 @pytest.mark.parametrize(
@@ -150,7 +151,11 @@ def test_what_a_checkpoint_refuses(tenon):
     line = "stream a.csv b.csv --on k=id --checkpoint state"
     assert b"needs -o" in tenon(line, 2).stderr
     assert b"with /" in tenon(f"{line} -o out.parquet", 2).stderr
+    others = ["state/rocksdb-notes/todo", "state/rocksdb-9.1.tar", "state/rocksdb-7"]
+    for name in others:
+        tenon.put(name, "")
     tenon(f"{line} -o out/")
+    assert all(Path(name).exists() for name in others)
     assert b"new or empty folder" in tenon(f"{line}2 -o out/", 1).stderr
     assert b"another query" in tenon(f"{line} -o out/ --how left", 2).stderr
     tenon.put("a.csv", "k,v\n1,x\n")

@@ -88,6 +88,18 @@ TEST_F(StreamState, OfChangelogs) {
   check({.how = How::right, .right_as = As::table});
 }
 
+TEST_F(StreamState, OfNullKeysThatLieOverDifferentBytes) {
+  for (Table* side : {&left, &right}) {
+    const auto ids = (*side)->GetColumnByName("id")->chunk(0)->data()->Copy();
+    ids->buffers[0] = (*side)->GetColumnByName("gone")->chunk(0)->data()->buffers[1];
+    ids->null_count = arrow::kUnknownNullCount;
+    *side =
+        unwrap((*side)->SetColumn(0, arrow::field("k", arrow::int64()),
+                                  std::make_shared<arrow::ChunkedArray>(arrow::MakeArray(ids))));
+  }
+  check({.how = How::full, .left_as = As::table, .right_as = As::table});
+}
+
 TEST_F(StreamState, OfVersionedTables) {
   check({.how = How::left, .right_as = As::versioned, .grace = 10, .drop_late = true});
   check({.right_as = As::versioned, .grace = 5000});

@@ -1,5 +1,6 @@
 #include "host/sql/streaming/join_planner.hpp"
 
+#include "host/keys/points.hpp"
 #include "host/ops/expr/functions.hpp"
 #include "host/sql/parser/syntax.hpp"
 #include "host/sql/plan/steps.hpp"
@@ -82,6 +83,11 @@ class JoinPlanner {
     return planned;
   }
 
+  /// Once the joins are planned.
+  std::optional<kernels::TimeUnit> clock() const {
+    return time_types_.empty() ? std::nullopt : std::optional(unit_of(time_types_));
+  }
+
  private:
   void survey(const Node& node) {
     if (const auto* join = node.as<Join>(); join && join->timing)
@@ -127,12 +133,14 @@ class JoinPlanner {
     if (!time) time = null_of(arrow::null());
     Expr held = column(carried(side, time, own_name(index, "time")), time->type);
     if (join.is_asof && index == 1 && is_stream(side.node)) side.voided = held->name;
+    add_time(node, time);
     if (!below) {
-      require_comparable(node, time);
       planned.query.inputs[index] = scanned_input(side, catalog_.context);
       return held;
     }
-    if (below->is_timed) add_delay(node, index, *below, planned);
+    planned.is_timed |= below->is_timed;
+    planned.row_delay = planned.delay = longer_of(planned.delay, below->delay);
+    planned.spread = sum_of(planned.spread, below->spread);
     planned.query.inputs[index] = joined_input(side, std::move(below->query));
     return held;
   }
@@ -145,13 +153,26 @@ class JoinPlanner {
     return compared == scan.columns.end() ? scan.time : *compared;
   }
 
-  void require_comparable(const Node& node, const Expr& time) {
+  void add_time(const Node& node, const Expr& time) {
     if (family_of(time) == Family::null) return;
     if (first_time_ && !comparable(first_time_->type, time->type))
       refuse(node.text, "the inputs' times cannot be compared: " + text_of(first_time_) + " is " +
                             first_time_->type->ToString() + ", and " + text_of(time) + " is " +
                             time->type->ToString());
     if (!first_time_) first_time_ = time;
+    time_types_.push_back(time->type);
+  }
+
+  /// A record that fails a table's filter removes its key, and has no computed column to say which.
+  static void require_removable(const Node& node) {
+    const Join& join = *node.as<Join>();
+    const ColumnSet scanned = columns_of(scan_under(node.inputs[1])->as<TableScan>()->columns);
+    const auto is_computed = [&](const ExprPair& pair) { return !scanned.contains(pair[1]); };
+    if (has_filters(node.inputs[1]) &&
+        (is_computed(join.times) || std::ranges::any_of(join.keys, is_computed)))
+      refuse(node.text,
+             "an ASOF JOIN of a filtered table needs that table's own columns as key and time. "
+             "SELECT STREAM from it, to pass over the records that fail");
   }
 
   static void plan_role(const Node& node, int index, SideColumns& side, StreamOptions& options) {
@@ -160,6 +181,7 @@ class JoinPlanner {
     role = join.is_asof && index == 1 ? As::versioned
            : is_stream(side.node)     ? As::stream
                                       : As::table;
+    if (role == As::versioned && !is_stream(side.node)) require_removable(node);
     if (role != As::table) return;
     std::vector<std::string>& primary_key = index == 0 ? options.left_key : options.right_key;
     const auto* scan = bottom_of(side.node).as<TableScan>();
@@ -175,26 +197,14 @@ class JoinPlanner {
     }
   }
 
-  /// Rows that have waited in a join come after the other side's records of their time. So they
-  /// alone move the next join's time on.
-  static void add_delay(const Node& node, int index, const PlannedJoin& below,
-                        PlannedJoin& planned) {
-    const bool waits = planned.query.options.before || node.as<Join>()->is_asof;
-    if (waits && planned.is_timed)
-      refuse(node.text,
-             "only one side of a join by time may come from another join by time. Join the inputs "
-             "one after another");
-    if (waits) planned.query.paced_by = index;
-    planned.is_timed = true;
-    planned.row_delay = planned.delay = longer_of(planned.delay, below.delay);
-  }
-
+  /// Rows that have waited in an earlier join must not be late for this one.
   void plan_waiting(PlannedJoin& planned) const {
     StreamOptions& options = planned.query.options;
     options.grace = catalog_.options.grace;
     if (planned.is_timed) options.grace = sum_of(options.grace.value_or(0), planned.delay);
-    if (options.before)
-      planned.delay = sum_of(planned.delay, longer_of(*options.before, *options.after));
+    const Distance reach = options.before ? longer_of(*options.before, *options.after) : 0;
+    planned.spread = sum_of(planned.spread, reach);
+    planned.delay = sum_of(planned.delay, planned.spread);
     // A match comes with its later record, but a padded row only once its window has closed.
     if (planned.is_timed || options.how != How::inner) planned.row_delay = planned.delay;
     planned.is_timed = true;
@@ -213,6 +223,7 @@ class JoinPlanner {
   Exprs compared_times_;
   bool has_untimed_stream_ = false;
   Expr first_time_;
+  arrow::DataTypeVector time_types_;
 };
 
 }  // namespace
@@ -220,7 +231,11 @@ class JoinPlanner {
 PlannedJoin plan_joins(const Node& bottom, const std::optional<Window>& window,
                        const Catalog& catalog) {
   JoinPlanner planner(bottom, window, catalog);
-  return bottom.as<Join>() ? planner.plan_join(bottom, false) : planner.plan_alone(bottom);
+  if (!bottom.as<Join>()) return planner.plan_alone(bottom);
+  PlannedJoin planned = planner.plan_join(bottom, false);
+  if (planned.query.inputs[0].join || planned.query.inputs[1].join)
+    planned.query.clock = planner.clock();
+  return planned;
 }
 
 std::optional<kernels::TimeOptions> reach_of(const Node& join,

@@ -12,9 +12,11 @@ struct PlannedJoin {
   ColumnSet columns;
   /// Whether it, or a join that feeds it, waits for stream time.
   bool is_timed = false;
-  /// How much further than the grace a time in its rows may be behind that of an earlier row.
+  /// How far a time in its rows may be behind stream time less the grace, and how far apart two
+  /// are.
   Distance delay = 0;
-  /// Likewise for the row's own time, which a window goes by.
+  Distance spread = 0;
+  /// How far the row's own time, which a window goes by, may be behind.
   Distance row_delay = 0;
   /// That time, if it was asked for.
   Expr row_time = nullptr;

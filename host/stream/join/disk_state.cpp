@@ -41,11 +41,33 @@ void DiskState::for_each(const Key& key, int side, const TimeRange& range,
     if (const std::optional<Record> only = find(side, key, {})) visit(*only);
     return;
   }
+  if (const std::set<Rank>* ranks = listed_ranks(side, key)) {
+    for (const Rank& rank : *ranks) {
+      if (!visit(find(side, key, rank).value())) break;
+    }
+    return;
+  }
+  scan(side, key, range, [&](auto entry, auto value) {
+    return visit(read(key, entries_.rank_in(entry).first, value));
+  });
+}
+
+void DiskState::scan(int side, const Key& key, const TimeRange& range, const VisitEntry& visit) {
   written().scan(entries_.record(side, key, {range.first, 0}),
-                 entries_.record(side, key, {range.last, ~std::uint64_t{0}}),
-                 [&](auto entry, auto value) {
-                   return visit(read(key, entries_.rank_in(entry).first, value));
-                 });
+                 entries_.record(side, key, {range.last, ~std::uint64_t{0}}), visit);
+}
+
+const std::set<Rank>* DiskState::listed_ranks(int side, const Key& key) {
+  constexpr int few = 8;
+  const auto churn = churn_[side].find(key);
+  if (churn == churn_[side].end() || churn->second.rows_lost < few) return nullptr;
+  std::optional<std::set<Rank>>& ranks = churn->second.ranks;
+  if (ranks) return &*ranks;
+  scan(side, key, {}, [&found = ranks.emplace(), this](auto entry, auto /*value*/) {
+    ++churn_size_;
+    return found.insert(entries_.rank_in(entry)).second;
+  });
+  return &*ranks;
 }
 
 std::optional<DiskState::Record> DiskState::last_before(const Key& key, int side,
@@ -73,6 +95,10 @@ void DiskState::hold(const Staged& records, Row row, const Record& record) {
   entries_.put(unwritten_, records, row, encoder->second, record.rank(), record.matched);
   if (std::ssize(unwritten_.bytes()) > 4 * limits_.batch_bytes) written();
 
+  if (const auto churn = churn_[side].find(record.key);
+      churn != churn_[side].end() && churn->second.ranks)
+    churn_size_ += churn->second.ranks->insert(record.rank()).second;
+
   Queue& queue = queues_[side];
   if (!plan_.has_queue(side) || record.rank() >= queue.rest_from) return;
   queue.head.emplace(record.rank(), record.key);
@@ -95,6 +121,9 @@ std::optional<DiskState::Record> DiskState::release_row(const Staged& records, R
     old = find(side, JoinEntries::key_from(take_sized(rest)), entries_.rank_in(*pointer));
     release(side, old.value());
     unwritten_.erase(entry);
+    Churn& churn = churn_[side][old->key];
+    churn_size_ +=
+        churn.ranks ? -static_cast<int>(churn.ranks->erase(old->rank())) : ++churn.rows_lost == 1;
   }
   return old;
 }
@@ -128,6 +157,10 @@ DiskState::Record DiskState::pop_due(int side) {
 void DiskState::settle() {
   written();
   encoders_.clear();
+  if (churn_size_ > limits_.batch_rows) {
+    churn_ = {};
+    churn_size_ = 0;
+  }
   for (const int side : {0, 1}) {
     if (const RowLog::Pin batch = std::exchange(loaded_batches_[side], nullptr))
       logs_[side]->fill(*batch, plan_.sides[side].as_columns(loaded_[side].finish()));

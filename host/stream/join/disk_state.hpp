@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "host/stream/join/memory_state.hpp"
 
@@ -69,6 +70,15 @@ class DiskState {
     Rank rest_from = {start_of_time, 0};
   };
 
+  /// A scan passes over every deleted entry until a compaction drops it. So a table's key that
+  /// loses many rows is read by a list of those that it has.
+  struct Churn {
+    int rows_lost = 0;
+    std::optional<std::set<Rank>> ranks;
+  };
+
+  const std::set<Rank>* listed_ranks(int side, const Key& key);
+  void scan(int side, const Key& key, const TimeRange& range, const VisitEntry& visit);
   Database& written();
   Record read(const Key& key, EventTime time, std::string_view value) const;
   std::optional<Record> find(int side, const Key& key, const Rank& rank);
@@ -80,6 +90,8 @@ class DiskState {
   const Limits& limits_;
   Changes unwritten_;
   std::array<Queue, 2> queues_;
+  std::array<std::map<Key, Churn>, 2> churn_;
+  std::int64_t churn_size_ = 0;
   std::map<const Staged*, RowEncoder> encoders_;
   std::array<RowDecoder, 2> loaded_;
   std::array<RowLog::Pin, 2> loaded_batches_;

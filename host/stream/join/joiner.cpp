@@ -58,8 +58,16 @@ std::optional<Arrival> Joiner::sequence(const Round& round, std::vector<Match>& 
 
   const bool is_timed = plan.is_timed();
   EventTime horizon = tally.now ? timing.horizon(*tally.now) : start_of_time;
+  const auto advance_to = [&](EventTime time) {
+    if (time > tally.now.value_or(start_of_time)) horizon = timing.horizon(tally.now.emplace(time));
+  };
   for (Row step = 0; step < round.arrivals.size(); ++step) {
     const auto [batch, row] = round.arrivals[step];
+    if (batch == no_row) {
+      advance_to(round.ticks[row]);
+      sequence_.horizons.push_back(horizon);
+      continue;
+    }
     const Staged& records = *round.batches[batch];
     bool is_taken = !records.is_delete(row) || plan.sides[records.side].is_table;
     if (is_timed && is_taken && records.has_time(row)) {
@@ -68,9 +76,8 @@ std::optional<Arrival> Joiner::sequence(const Round& round, std::vector<Match>& 
         if (!plan.options.late && !plan.options.drop_late) return round.arrivals[step];
         late.push_back(match_of(records.side, records.place(row), {}, step));
         is_taken = false;
-      } else if (time > tally.now.value_or(start_of_time) &&
-                 plan.surroundings.paced_by != 1 - records.side) {
-        horizon = timing.horizon(tally.now.emplace(time));
+      } else if (!plan.surroundings.clock) {
+        advance_to(time);
       }
     }
     if (is_timed) sequence_.horizons.push_back(horizon);
@@ -85,7 +92,9 @@ std::optional<Arrival> Joiner::sequence(const Round& round, std::vector<Match>& 
 void Joiner::finish() {
   sequence_ = {.turns = std::vector<std::vector<Turn>>(on_disk_ ? 1 : in_memory_.size()),
                .horizons = {end_of_time}};
+  is_taking = true;
   run();
+  is_taking = false;
 }
 
 void Joiner::run() {

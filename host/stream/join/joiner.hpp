@@ -30,7 +30,9 @@ class Joiner final : public Processor {
                const std::vector<bool>& matched, bool are_stored);
 
   std::int64_t bytes_in_memory() const override;
-  Residence residence() const override { return on_disk_ ? Residence::disk : Residence::memory; }
+  Residence residence() const override {
+    return on_disk_ ? Residence::disk : is_taking ? Residence::in_use : Residence::memory;
+  }
   void spill() override;
   void save_changes(const TakeChanges& take) override;
   void save_whole(const TakeChanges& take) const override;

@@ -21,7 +21,7 @@ const StreamSide& JoinTree::Leaf::plan() const { return join->plan->sides[side];
 
 JoinTree::JoinTree(const JoinQuery& query, const std::vector<SchemaPtr>& known, bool ends_in_topic,
                    ExecutionContext& planning) {
-  add(query, known, {.ends_in_topic = ends_in_topic}, planning);
+  add(query, known, {.ends_in_topic = ends_in_topic, .clock = query.clock}, planning);
 }
 
 JoinTree::Join* JoinTree::add(const JoinQuery& query, const std::vector<SchemaPtr>& known,
@@ -32,7 +32,8 @@ JoinTree::Join* JoinTree::add(const JoinQuery& query, const std::vector<SchemaPt
     const JoinInput& input = query.inputs[side];
     if (input.join) {
       join->children[side] =
-          add(*input.join, known, {.ends_in_topic = around.ends_in_topic, .feeds_a_join = true},
+          add(*input.join, known,
+              {.ends_in_topic = around.ends_in_topic, .feeds_a_join = true, .clock = around.clock},
               planning);
       join->compute[side] = input.compute;
     } else {
@@ -43,7 +44,6 @@ JoinTree::Join* JoinTree::add(const JoinQuery& query, const std::vector<SchemaPt
     sides.push_back(input.join ? Source::as_input(input.outline) : inputs_.back().records->input());
     around.ends_in_tombstones[side] = input.join || inputs_.back().records->ends_in_tombstones();
   }
-  around.paced_by = query.paced_by;
   join->plan.emplace(sides[0], sides[1], query.options, around, planning);
   return joins_.emplace_back(std::move(join)).get();
 }
@@ -55,6 +55,7 @@ std::vector<Processor*> JoinTree::processors() const {
 }
 
 void JoinTree::start(const Layout& layout, const OnRows& on_rows, StreamContext& context) {
+  store_ = &context.store;
   start(
       *joins_.back(), layout, [on_rows](const BatchPtr& rows, auto /*matches*/) { on_rows(rows); },
       context);
@@ -79,9 +80,22 @@ void JoinTree::take(const Round& round) {
   }
   for (Row step = 0; const auto [batch, row] : round.arrivals) {
     const auto [join, own] = own_batches[batch];
-    join->waiting[round.batches[batch]->side].push_back({step++, {own, row}});
+    tick_before(*round.batches[batch], row, step++);
+    join->waiting[1 - round.batches[batch]->side].push_back({step++, {own, row}});
   }
   run(*joins_.back());
+}
+
+void JoinTree::tick_before(const Staged& records, Row row, Row step) {
+  const bool is_table = records.plan.sides[records.side].is_table;
+  const bool counts = is_table ? records.plan.is_versioned() : !records.is_delete(row);
+  if (!counts || !records.has_time(row) || (*records.times)[row] <= now_) return;
+  now_ = (*records.times)[row];
+  for (const auto& join : joins_) {
+    if (!join->plan->is_timed()) continue;
+    join->waiting.back().push_back({step, {no_row, static_cast<Row>(join->round.ticks.size())}});
+    join->round.ticks.push_back(now_);
+  }
 }
 
 void JoinTree::run(Join& join) {
@@ -90,6 +104,7 @@ void JoinTree::run(Join& join) {
   }
   take_waiting(join, no_row);
   join.round.batches.clear();
+  join.round.ticks.clear();
 }
 
 void JoinTree::receive(Join& join, int side, const BatchPtr& rows,
@@ -100,20 +115,23 @@ void JoinTree::receive(Join& join, int side, const BatchPtr& rows,
       join.processor->stage(side, unwrap(join.compute[side](rows)->SelectColumns(own.read)),
                             own.message_time == no_column ? nullptr : latest_message_times(*rows)));
   for (Row row = 0; row < matches.size(); ++row)
-    join.waiting[side].push_back({join.children[side]->steps[matches[row].step], {batch, row}});
+    join.waiting[1 - side].push_back({join.children[side]->steps[matches[row].step], {batch, row}});
   // Between two joins, the right one's rows wait for the left one's of the same round.
   if (side == 1 && join.children[0] && !is_finishing_) return;
-  take_waiting(join, join.waiting[side].back().step);
+  take_waiting(join, join.waiting[1 - side].back().step);
   join.round.batches.pop_back();
+  store_->spill_what_is_over();  // a round may give any number of rows
 }
 
+// More rows of `last_step` may follow, so its tick waits.
 void JoinTree::take_waiting(Join& join, Row last_step) {
-  auto& [left, right] = join.waiting;
+  const auto first_step = [](const auto& queue) { return queue.empty() ? no_row : queue[0].step; };
   join.round.arrivals.clear();
   join.steps.clear();
-  while (!left.empty() || !right.empty()) {
-    auto& next = left.empty() || (!right.empty() && right[0].step < left[0].step) ? right : left;
-    if (next[0].step > last_step) break;
+  for (;;) {
+    auto& next = *std::ranges::min_element(join.waiting, {}, first_step);
+    const bool is_tick = &next == &join.waiting.back();
+    if (next.empty() || next[0].step + is_tick > last_step) break;
     join.round.arrivals.push_back(next[0].arrival);
     join.steps.push_back(next[0].step);
     next.pop_front();

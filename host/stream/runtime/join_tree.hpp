@@ -1,6 +1,10 @@
 // The joins of one streaming query. All its inputs' records have one order of arrival. A join's
 // rows arrive at the next join at the step of the record that gave them, so each join sees just
 // what it would if records went through the whole tree one at a time.
+//
+// They also have one stream time. A record that moves it on is preceded by a tick, a step at which
+// each join in turn takes the rows that the tick has closed in the joins before it, and then closes
+// its own. So how far a join's rows can lag behind stream time is known from the plan.
 #pragma once
 
 #include <deque>
@@ -26,7 +30,8 @@ struct JoinInput {
 struct JoinQuery {
   std::array<JoinInput, 2> inputs;
   StreamOptions options;
-  std::optional<int> paced_by = {};
+  /// Of the last of several joins: what all their times count in.
+  std::optional<kernels::TimeUnit> clock = {};
 };
 
 class JoinTree {
@@ -51,7 +56,8 @@ class JoinTree {
       Row step;
       Arrival arrival;
     };
-    std::array<std::deque<Waiting>, 2> waiting;
+    /// The right side's, the left's and the ticks, which is their order within a step.
+    std::array<std::deque<Waiting>, 3> waiting;
     Round round;
     std::vector<Row> steps;  ///< of its own round's arrivals, in the query's
   };
@@ -78,11 +84,14 @@ class JoinTree {
             ExecutionContext& planning);
   void start(Join& join, const Layout& layout, OnJoined on_joined, StreamContext& context);
   void receive(Join& join, int side, const BatchPtr& rows, std::span<const Match> matches) const;
+  void tick_before(const Staged& records, Row row, Row step);
   void run(Join& join);
   static void take_waiting(Join& join, Row last_step);
 
   std::vector<Leaf> inputs_;
   std::vector<std::unique_ptr<Join>> joins_;
+  StateStore* store_ = nullptr;
+  EventTime now_ = start_of_time;
   bool is_finishing_ = false;
 };
 

@@ -177,6 +177,7 @@ void StreamRun::run(RowSink& watcher, ExecutionContext& exec) {
   const OnRows deliver_here = [&](const BatchPtr& rows) { deliver(rows, watcher); };
   const OnRows through_post_join = [&](const BatchPtr& rows) {
     post_join_->take(rows, deliver_here, [this](const BatchPtr& late) { take_late_rows(late); });
+    context_->store.spill_what_is_over();
   };
   joins_->start(open_sinks(), post_join_ ? through_post_join : deliver_here, *context_);
   if (post_join_) post_join_->start(*context_);

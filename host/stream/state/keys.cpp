@@ -45,8 +45,9 @@ ArrayPtr key_bytes(const arrow::ArrayVector& columns, const arrow::DataTypeVecto
 RecordKeys::RecordKeys(const arrow::ArrayVector& columns, const arrow::DataTypeVector& types,
                        KeyRules rules)
     : array_(key_bytes(columns, types, rules)), bytes_(*array_), hashes_(array_->length()) {
+  // A null may lie over any bytes, and a table's null keys must meet in one shard.
   for (Row row = 0; row < hashes_.size(); ++row)
-    hashes_[row] = XXH3_64bits(bytes_[row].data(), bytes_[row].size());
+    hashes_[row] = can_match(row) ? XXH3_64bits(bytes_[row].data(), bytes_[row].size()) : 0;
 }
 
 }  // namespace tenon::detail

@@ -36,6 +36,7 @@ StreamPlan::StreamPlan(const Input& left, const Input& right, StreamOptions give
     unit = both.time_unit(has_unit(options.before) || has_unit(options.after) ||
                           has_unit(options.grace));
   }
+  unit = around.clock.value_or(unit);
   if (options.before || options.after)
     window = kernels::TimeOptions::band(options.before, options.after).match(unit, false);
   if (options.grace)

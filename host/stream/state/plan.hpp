@@ -42,8 +42,8 @@ struct Surroundings {
   std::array<bool, 2> ends_in_tombstones = {};
   bool ends_in_topic = false;
   bool feeds_a_join = false;
-  /// The one side that moves stream time on, if the other may run ahead of it.
-  std::optional<int> paced_by = {};
+  /// Set where several joins keep one stream time, which comes to them as ticks, in this unit.
+  std::optional<kernels::TimeUnit> clock = {};
 };
 
 /// Of the columns that `StreamPlan::for_join` adds to a changelog.

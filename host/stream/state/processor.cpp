@@ -61,7 +61,9 @@ std::shared_ptr<Staged> Processor::add_to_log(int side, Columns rows) {
 }
 
 void Processor::take(const Round& round) {
+  is_taking = true;
   process(round);
+  is_taking = false;
   collect_logs();
 }
 

@@ -93,6 +93,7 @@ class Processor : public Stateful {
   BatchPtr assemble(const Layout& layout, std::span<const Match> matches,
                     const arrow::ArrayVector& made) const;
 
+  bool is_taking = false;  ///< a round, or the end of input
   StreamContext& context;
   const Timing timing{plan};
   const std::string prefix = context.store.add(*this);

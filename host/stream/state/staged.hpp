@@ -28,6 +28,7 @@ struct Staged {
   std::optional<RecordKeys> primary_keys;  ///< where the join key does not find a table's rows
 };
 
+/// With no batch, it is a tick, and `row` is its place among the round's.
 struct Arrival {
   Row batch;
   Row row;
@@ -37,6 +38,7 @@ struct Arrival {
 struct Round {
   std::vector<std::shared_ptr<Staged>> batches;
   std::vector<Arrival> arrivals;
+  std::vector<EventTime> ticks;
 };
 
 /// A round is enough for every worker to share, and does not depend on how many there are.

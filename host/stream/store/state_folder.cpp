@@ -10,7 +10,7 @@
 namespace tenon::detail {
 namespace {
 
-constexpr std::string_view open_state_prefix = "tenon-rocksdb-";
+constexpr std::string_view open_state_prefix = "tenon-rocksdb.tmp-";
 constexpr std::string_view snapshot_prefix = "rocksdb-";
 
 std::vector<std::filesystem::path> paths_starting(const std::filesystem::path& folder,
@@ -90,7 +90,12 @@ std::string list_snapshot(const std::filesystem::path& snapshot) {
 
 void remove_other_snapshots(const std::filesystem::path& parent, std::uint64_t epoch) {
   for (const auto& folder : paths_starting(parent, snapshot_prefix)) {
-    if (folder != snapshot_folder(parent, epoch)) remove_all(folder);
+    // RocksDB makes a snapshot under its name and ".tmp". Any other name is not ours.
+    const std::string name = (folder.extension() == ".tmp" ? folder.stem() : folder.filename());
+    const bool is_snapshot =
+        is_directory(folder) && name.size() > snapshot_prefix.size() &&
+        name.find_first_not_of("0123456789", snapshot_prefix.size()) == std::string::npos;
+    if (is_snapshot && folder != snapshot_folder(parent, epoch)) remove_all(folder);
   }
 }
 

@@ -24,6 +24,7 @@ class Stateful {
   enum class Residence : std::uint8_t {
     memory,
     only_memory,  ///< it cannot be written out
+    in_use,       ///< in memory, and in the middle of a round
     disk,         ///< in memory it has just the batches in flight
   };
 
