@@ -147,8 +147,8 @@ const Node& bottom_of(const Node& node) {
 }
 
 JoinInput scanned_input(const SideColumns& columns, const Context& context) {
-  const auto records = std::make_shared<ComputedPartitions>(columns, context);
-  return {[records](const SchemaPtr& /*known*/) { return records; }};
+  std::shared_ptr<Partitions> records = std::make_shared<ComputedPartitions>(columns, context);
+  return {[records](const SchemaPtr& /*known*/) { return std::shared_ptr(records); }};
 }
 
 JoinInput joined_input(const SideColumns& columns, JoinQuery join) {

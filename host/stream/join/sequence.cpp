@@ -8,14 +8,13 @@ namespace tenon::detail {
 // go first, and are merged by rank.
 bool merge_shards(std::span<ShardRows* const> shards, std::vector<Match>& merged) {
   const Moment bound = std::ranges::min(shards, std::less{}, &ShardRows::reached)->reached;
-  const auto by_moment = [](const Closing& a, const Closing& b) { return a.moment < b.moment; };
   std::vector<Closing> closings;
   std::vector<std::span<const Match>> runs(1);
   for (ShardRows* shard : shards) {
     const auto end = std::ranges::partition_point(
         shard->closings, [&](const Closing& closing) { return closing.moment < bound; });
     const auto added = closings.insert(closings.end(), shard->closings.begin(), end);
-    std::inplace_merge(closings.begin(), added, closings.end(), by_moment);
+    std::ranges::inplace_merge(closings, added, std::less{}, &Closing::moment);
     shard->closings.erase(shard->closings.begin(), end);
     runs.emplace_back(shard->matches.begin(),
                       std::ranges::partition_point(shard->matches, [&](const Match& match) {

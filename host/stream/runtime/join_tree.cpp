@@ -50,6 +50,7 @@ JoinTree::Join* JoinTree::add(const JoinQuery& query, const std::vector<SchemaPt
 
 std::vector<Processor*> JoinTree::processors() const {
   std::vector<Processor*> all;
+  all.reserve(joins_.size());
   for (const auto& join : joins_) all.push_back(join->processor.get());
   return all;
 }

@@ -114,10 +114,12 @@ Columns RowLog::gather(std::span<const Place> places) const {
   const auto first_found = std::ranges::find_if(places, [](Place place) { return !!place; });
   if (first_found == places.end()) return {.arrays = {}, .rows = std::ssize(places)};
   const Vector<Row> picks(places.size());
+  const Row first_batch = first_found->batch;
   Row others = 0;
   for (std::size_t i = 0; i < places.size(); ++i) {
-    picks[i] = places[i].row;
-    others |= (places[i].batch != first_found->batch) & (places[i].batch != no_row);
+    const auto [batch, row] = places[i];
+    picks[i] = row;
+    others |= batch == no_row ? 0 : batch ^ first_batch;
   }
 
   const Vector<Row> shares(others ? places.size() : 0);
