@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tenon import _native
-from tenon._rows import Rows
+from tenon._rows import Rows, rows_of
 
 if TYPE_CHECKING:
     import numpy as np
@@ -81,22 +81,35 @@ def as_groups(paired: Paired, settings: dict[str, Any]) -> Groups:
 
     has_left = sizes[0][firsts] > 0
     keys = [
-        pc.if_else(has_left, _plain(left.filter(firsts)), _plain(right.filter(firsts)))
+        pc.if_else(has_left, _plain(left).filter(firsts), _plain(right).filter(firsts))
         for left, right in zip(*paired.keys, strict=True)
     ]
     if not settings.get("nulls_equal"):  # the rows of a null key need have no more in common
-        is_whole = np.logical_and.reduce([key.is_valid().to_numpy() for key in keys])
+        is_whole = np.logical_and.reduce([np.asarray(key.is_valid()) for key in keys])
         keys = [pc.if_else(is_whole, key, None) for key in keys]
     left, right = (
-        (side.filter(places < size), np.concatenate([[0], np.cumsum(size[firsts])]))
+        (_filtered(side, places < size), np.concatenate([[0], np.cumsum(size[firsts])]))
         for side, size in zip(paired.sides, sizes, strict=True)
     )
     return Groups(pa.table(keys, [pair[0] for pair in settings["on"]]), *left, *right)
 
 
-def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """In a type that `if_else` takes."""
+def _filtered(rows: pa.Table, kept: NDArray[np.bool_]) -> pa.Table:
+    """By a semi join, since pyarrow cannot filter views, which Polars' text is."""
     import pyarrow as pa
 
-    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-    return column.cast(kind)
+    marked = pa.table([kept, *rows.columns], list(map(str, range(rows.num_columns + 1))))
+    settings = {"on": [("0", "0")], "how": "semi", "keep_order": True, "device": "cpu"}
+    passed = rows_of("join", [marked, pa.table({"0": [True]})], settings).to_arrow()
+    return passed.remove_column(0).rename_columns(rows.column_names)
+
+
+def _plain(column: pa.ChunkedArray) -> pa.Array:
+    """In a type that `filter` and `if_else` take."""
+    import pyarrow as pa
+
+    values = column.combine_chunks()
+    if pa.types.is_dictionary(values.type):
+        return _plain(pa.chunked_array([values.dictionary])).take(values.indices)
+    large = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    return values.cast(large.get(values.type, values.type))
