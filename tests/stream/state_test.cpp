@@ -234,7 +234,8 @@ TEST_F(StreamState, ACheckpointWritesOnlyWhatHasChanged) {
   for (int changes = 0; changes < 512; ++changes) keys.emplace_back(pool[random() % pool.size()]);
   const Start start = joining(table({{"k", ints("[]")}}), numbered("r", {{"k", array_of(keys)}}),
                               {.on = {"k"}, .right_as = As::table, .batch_rows = 128});
-  for (const std::int64_t memory : {400'000, 400'000'000}) {
+  // Either gives too few files for a compaction, which would rewrite some at a moment of its own.
+  for (const auto& [memory, spills] : {std::pair(7'000'000, true), {400'000'000, false}}) {
     const Folder folder;
     const Delivery delivery{.output = folder / "out/", .checkpoint = folder / "state"};
     const detail::Limits limits{.block_bytes = 4096, .partition_bytes = memory};
@@ -249,7 +250,9 @@ TEST_F(StreamState, ACheckpointWritesOnlyWhatHasChanged) {
     copy(folder / "state", folder / "before",
          std::filesystem::copy_options::recursive |
              std::filesystem::copy_options::create_hard_links);
-    start(delivery, {}, limits)->count();
+    const auto rest = start(delivery, {}, limits);
+    rest->count();
+    EXPECT_EQ(rest->stats().notes.size(), spills);
     const auto before = sizes_of_files(folder / "before");
     std::uintmax_t all = 0;
     std::uintmax_t written = 0;
