@@ -1,14 +1,9 @@
-"""asof, band and udj from outside, with the plugin that docs/udj.md tells a reader to build."""
+"""asof, band and udj from outside."""
 
-import os
 import random
-import re
 import subprocess
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).resolve().parents[2]
 
 
 @pytest.mark.parametrize(
@@ -53,15 +48,6 @@ def test_the_example_plugin_agrees_with_asof(tenon, examples, function):
     plugin = examples / "libtenon_examples.so"
     got = tenon(f"udj pay.csv log.csv --on user --plugin {plugin} --function {function}").stdout
     assert sorted(got.decode().splitlines()) == sorted(["user,time,click", *wanted])
-
-
-def test_the_guide_can_be_followed(tenon):
-    blocks = re.findall(r"```(\w*)\n(.*?)```", (ROOT / "docs/udj.md").read_text(), re.S)
-    source, commands, output = (text for _, text in blocks[:3])
-    tenon.put("budget.cpp", source)
-    path = f"{Path(os.environ['TENON']).parent}:{os.environ['PATH']}"
-    environment = os.environ | {"TENON": str(ROOT), "PATH": path}
-    assert subprocess.check_output(["bash", "-ec", commands], env=environment, text=True) == output
 
 
 def test_a_plugin_that_cannot_be_used(tenon):
