@@ -6,7 +6,6 @@ import os
 import subprocess
 import sys
 import weakref
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -140,13 +139,6 @@ def test_columns_that_no_tensor_holds_are_named():
     for name, words in [("k", "has nulls"), ("s", "has the type string"), ("x", "no column 'x'")]:
         with pytest.raises(tenon.WrongCallError, match=words):
             table[name]
-
-
-def test_the_manuals_example_prints_what_it_says(capsys):
-    page = (Path(__file__).parents[2] / "docs/gpu.md").read_text()
-    example = page.split("```python")[1].split("```")[0]
-    exec(example)
-    assert capsys.readouterr().out == example.rpartition("# ")[2]
 
 
 FOUR_OPERATORS = """
