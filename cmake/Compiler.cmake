@@ -17,10 +17,8 @@ function(tenon_warnings target)
     # g++ 12 reports an impossible overlap in `"text" + std::string` (GCC bug 105329).
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
   endif()
-  if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-    # g++ takes a source file that a unity build includes for a header.
-    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
-  endif()
+  # g++ takes a source file that a unity build includes for a header.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
   if(TENON_WERROR)
     set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ON)
   endif()
@@ -32,9 +30,31 @@ function(tenon_compile_settings target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
 endfunction()
 
-# Arrow's headers are most of each file's compile time.
+# Most of a file's compile time goes on templates that its neighbours instantiate too. A target is
+# therefore one C++ unit and one CUDA unit, and private names must differ within it.
+function(tenon_compile_as_one target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  # CMake does this for CUDA only from 3.31 on.
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX \\.cu$)
+  if(sources)
+    set_source_files_properties(${sources} PROPERTIES HEADER_FILE_ONLY ON)
+    list(TRANSFORM sources REPLACE ".+" "#include \"\\0\"\n")
+    string(JOIN "" includes ${sources})
+    file(CONFIGURE OUTPUT ${target}.cu CONTENT "${includes}")
+    target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${target}.cu)
+  endif()
+endfunction()
+
+function(tenon_optimise_less target)
+  target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>)
+endfunction()
+
+# The headers that most units include.
 function(tenon_precompile target)
-  foreach(header arrow/array.h arrow/record_batch.h arrow/table.h algorithm functional ${ARGN})
+  foreach(header arrow/array.h arrow/builder.h arrow/compute/api_scalar.h arrow/record_batch.h arrow/scalar.h
+                 arrow/table.h algorithm coroutine deque filesystem functional future map ranges set
+                 sstream thread ${ARGN})
     target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
   endforeach()
 endfunction()

@@ -24,11 +24,12 @@ function(tenon_host_settings target)
   target_include_directories(${target} SYSTEM PRIVATE ${TENON_HOST_INCLUDE_DIRS})
 endfunction()
 
-# tenon_layer(FOLDER [USES FOLDER...] [NEEDS VARIABLE])
+# tenon_layer(FOLDER [USES FOLDER...] [NEEDS VARIABLE] [COLD])
 #
 # Where the variable is false, the folder's absent.cpp stands in for its other sources.
+# A COLD layer does no work for each row, and is optimised less.
 function(tenon_layer folder)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" NEEDS USES)
+  cmake_parse_arguments(PARSE_ARGV 1 layer COLD NEEDS USES)
   set(root ${PROJECT_SOURCE_DIR}/${folder})
   file(GLOB sources CONFIGURE_DEPENDS ${root}/*.cpp ${root}/*.cu)
   if(layer_NEEDS AND NOT ${layer_NEEDS})
@@ -56,11 +57,15 @@ function(tenon_layer folder)
   if(NOT sources)
     return()
   elseif(CMAKE_UNITY_BUILD AND folder MATCHES ^host)
-    target_sources(tenon PRIVATE ${sources}) # in fewer units than there are layers
+    target_sources(tenon PRIVATE ${sources}) # the linter reads all layers as one unit
     return()
   endif()
   # An object library, so that a program that links tenon need not enable CUDA itself.
   add_library(${target} OBJECT ${sources})
+  tenon_compile_as_one(${target})
+  if(layer_COLD)
+    tenon_optimise_less(${target})
+  endif()
   target_link_libraries(${target} PRIVATE ${target}_headers)
   target_sources(tenon PRIVATE $<TARGET_OBJECTS:${target}>)
   if(folder MATCHES ^kernels)

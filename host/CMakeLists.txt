@@ -10,10 +10,6 @@ set_property(SOURCE io/files/checkpoint_file.cpp DIRECTORY . ${PROJECT_SOURCE_DI
 set_property(SOURCE ops/sort/sort.cpp DIRECTORY . ${PROJECT_SOURCE_DIR}
              PROPERTY COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-free-nonheap-object>)
 
-# Optimizing the grammar's templates takes over a minute, and gains little on a script.
-set_property(SOURCE sql/parser/parser.cpp DIRECTORY . ${PROJECT_SOURCE_DIR}
-             PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
-
 # From the bottom up. A layer also sees what the layers that it uses see.
 tenon_layer(host/base USES kernels/portable)
 tenon_layer(host/column USES host/base)
@@ -49,9 +45,9 @@ tenon_layer(host/io/ipc USES host/io/common)
 tenon_layer(host/io/parquet USES host/io/json)
 tenon_layer(host/io/parquet_writing USES host/io/parquet)
 tenon_layer(host/io/avro USES host/io/json)
-tenon_layer(host/io/registry USES host/io/json)
+tenon_layer(host/io/registry COLD USES host/io/json)
 tenon_layer(host/io/kafka NEEDS TENON_HAS_KAFKA USES host/io/registry)
-tenon_layer(host/io/lake USES host/io/json)
+tenon_layer(host/io/lake COLD USES host/io/json)
 tenon_layer(host/io/files USES host/io/csv host/io/lake host/ops/sort)
 
 tenon_layer(host/stream/rocksdb NEEDS TENON_HAS_ROCKSDB USES host/base)
@@ -62,14 +58,14 @@ tenon_layer(host/stream/function USES host/stream/state)
 tenon_layer(host/stream/checkpoint USES host/stream/join host/io/files)
 tenon_layer(host/stream/runtime USES host/stream/checkpoint host/stream/function)
 
-tenon_layer(host/sql/parser USES host/ops/expr)
-tenon_layer(host/sql/plan USES host/sql/parser host/ops/window host/io/common)
-tenon_layer(host/sql/optimizer USES host/sql/plan)
-tenon_layer(host/sql/binder USES host/sql/optimizer host/ops/functions host/stream/runtime)
-tenon_layer(host/sql/streaming USES host/sql/binder)
-tenon_layer(host/sql/lowering USES host/sql/streaming host/ops/join host/ops/cross_group)
+tenon_layer(host/sql/parser COLD USES host/ops/expr)
+tenon_layer(host/sql/plan COLD USES host/sql/parser host/ops/window host/io/common)
+tenon_layer(host/sql/optimizer COLD USES host/sql/plan)
+tenon_layer(host/sql/binder COLD USES host/sql/optimizer host/ops/functions host/stream/runtime)
+tenon_layer(host/sql/streaming COLD USES host/sql/binder)
+tenon_layer(host/sql/lowering COLD USES host/sql/streaming host/ops/join host/ops/cross_group)
 
-tenon_layer(host/api USES host/sql/binder host/ops/join host/ops/cross_group)
+tenon_layer(host/api COLD USES host/sql/binder host/ops/join host/ops/cross_group)
 
 set(json_target tenon_host_io_json)
 if(CMAKE_UNITY_BUILD)
@@ -99,7 +95,8 @@ if(TENON_COMMAND)
     cli/pair_commands.cpp cli/progress_bar.cpp cli/read_options.cpp cli/reports.cpp cli/signals.cpp
     cli/sql_command.cpp cli/stream_command.cpp cli/stream_options.cpp cli/stream_reports.cpp
     cli/terminal.cpp)
-  tenon_precompile(tenon_command CLI/CLI.hpp)
+  tenon_compile_as_one(tenon_command)
+  tenon_optimise_less(tenon_command)
   set_target_properties(tenon_command PROPERTIES OUTPUT_NAME tenon)
   target_compile_definitions(tenon_command PRIVATE TENON_VERSION="${PROJECT_VERSION}")
   target_link_libraries(tenon_command PRIVATE CLI11::CLI11)

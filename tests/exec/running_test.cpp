@@ -23,7 +23,7 @@ struct Endless {
   int fails_at = -1;
 
   std::shared_ptr<arrow::RecordBatchReader> reader() {
-    const auto batch = unwrap(same_key(64, "s")->CombineChunksToBatch());
+    auto batch = unwrap(same_key(64, "s")->CombineChunksToBatch());
     const auto next = [this, batch]() -> arrow::Result<detail::BatchPtr> {
       if (batches++ == fails_at) return arrow::Status::IOError("the tape broke");
       return batch;

@@ -144,7 +144,7 @@ Columns RowLog::gather(std::span<const Place> places) const {
       parts.push_back(detail::gather(batches_[batch].rows.arrays[column],
                                      {shares.subspan(first, ends[batch] - first)}));
     }
-    array = detail::gather(others ? flatten(std::move(parts), array->type()) : array, order);
+    array = detail::gather(others ? flatten(parts, array->type()) : array, order);
   }
   return rows;
 }

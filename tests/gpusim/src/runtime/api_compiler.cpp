@@ -17,7 +17,7 @@ struct LaunchConfiguration {
 thread_local std::vector<LaunchConfiguration> configurations;
 
 void register_name(void** binary, const void* host_address, const char* name) {
-  const std::lock_guard lock(runtime().mutex);
+  const std::scoped_lock lock(runtime().mutex);
   runtime().registry.add_name(reinterpret_cast<Registry::Binary*>(binary), host_address, name);
 }
 
@@ -27,7 +27,7 @@ void register_name(void** binary, const void* host_address, const char* name) {
 extern "C" {
 
 void** __cudaRegisterFatBinary(void* wrapper) {
-  const std::lock_guard lock(runtime().mutex);
+  const std::scoped_lock lock(runtime().mutex);
   return reinterpret_cast<void**>(runtime().registry.add_binary(wrapper));
 }
 

@@ -59,7 +59,7 @@ class InterpreterTime {
 template <class Body>
 cudaError_t api_call(Body body) {
   Runtime& state = runtime();
-  const std::lock_guard lock(state.mutex);
+  const std::scoped_lock lock(state.mutex);
   const InterpreterTime time(state.profile);
   cudaError_t result = state.sticky_error;
   if (result == cudaSuccess) {
