@@ -70,12 +70,14 @@ Sides JoinCall::sides_of(const Input& left, const Input& right) const {
 std::shared_ptr<Rows> JoinCall::rows(const Limits& limits, const Input& left, const Input& right,
                                      const Context& context) const {
   PairJoinPlan plan{.sides = sides_of(left, right), .time = time, .offsets = offsets};
-  const SchemaPtr pair = Layout(Layout::inner_columns(plan.sides, options.suffix)).schema();
+  const SchemaPtr pair =
+      Layout(Layout::inner_columns(plan.sides, options.suffix, plan.is_asof())).schema();
   if (!options.condition.empty()) plan.conditions = sql::pair_conditions(options.condition, *pair);
   if (options.agg.empty()) return pair_join(limits, plan, options, context);
 
-  require_call(options.how == How::inner || options.how == How::left,
-               option("agg") + " gives each left row once, so it takes no " + option("how"));
+  require_call(
+      options.how == How::inner || options.how == How::left,
+      option("agg") + " gives each left row once, so " + option("how") + " is inner or left");
   auto [measures, results] =
       sql::pair_aggregates(options.agg, *pair, plan.sides.left.own_columns());
   plan.aggregates = {std::move(measures), std::move(results)};

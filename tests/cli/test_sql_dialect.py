@@ -75,6 +75,7 @@ def each_in(text):
     regexp_matches(s, '^t', 'i'), regexp_full_match(s, 'b.*a'), regexp_replace(s, 'a', 'o', 'g')
     s LIKE '%a_a', s LIKE '_%_%a', s NOT LIKE '%', s LIKE 'Zo_', s LIKE '%an%na', s LIKE ''
     s LIKE '%!%' ESCAPE '!', s ILIKE '%TEA%', 'banana' LIKE s, s LIKE left(s, k) || '%'
+    round(x * 1.2, 1), round(25.5e0 * 1.2, 1), round(x * 100, -1), round(x * 1e300, 30)
     round(x), round(x, 1), round(m, 1), round(m), round(v, -1), round(m * 100, -1)
     floor(x), ceil(x), trunc(x), floor(m), ceil(m), trunc(m), floor(v), sign(m), mod(v, 3)
     sqrt(abs(x)), power(x, 2), exp(x), ln(v + 5), log(v + 5), log(2, v + 5), log2(v + 5), pi()

@@ -231,3 +231,17 @@ def test_a_python_function_gets_one_null_key_and_gives_its_schemas_types():
         schema=schema,
     )
     assert rows.to_polars().rows() == [("(None, None)", 2**63)]
+
+
+def test_chained_asof_joins_number_their_clashes():
+    rows = pl.DataFrame({"t": [9]})
+    for t in (1, 2, 3):
+        rows = tenon.asof(rows, pl.DataFrame({"t": [t], "v": [-t]}), time="t")
+    wanted = {"t": 9, "t_right": 1, "v": -1, "t_right2": 2, "v_right": -2}
+    assert rows.to_polars().to_dicts() == [wanted | {"t_right3": 3, "v_right2": -3}]
+
+    right = pl.DataFrame({"t": [1, 2], "t_right": [7, 8]})
+    own = tenon.asof(pl.DataFrame({"t": [9]}), right, time="t", where="t_right2 < 2")
+    assert own.to_polars().to_dicts() == [{"t": 9, "t_right2": 1, "t_right": 7}]
+    with pytest.raises(tenon.WrongCallError, match="two columns named 't_right'"):
+        tenon.band(pl.DataFrame({"t": [9]}), right, time="t", window=1)

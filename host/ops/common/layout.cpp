@@ -44,6 +44,18 @@ std::shared_ptr<arrow::Field> merged_field(const arrow::Field& a, const arrow::F
                       type->id() == arrow::Type::TIMESTAMP ? shared_metadata(a, b) : a.metadata());
 }
 
+/// `name`, or it with the first number from 2 that neither `earlier` nor `right` has.
+std::string unused_name(const std::string& name, const std::vector<ResultColumn>& earlier,
+                        const arrow::Schema& right) {
+  const auto name_of = [](const ResultColumn& column) { return column.field->name(); };
+  std::string tried = name;
+  for (int number = 2;
+       std::ranges::count(earlier, tried, name_of) > 0 || !right.GetAllFieldIndices(tried).empty();
+       ++number)
+    tried = name + std::to_string(number);
+  return tried;
+}
+
 }  // namespace
 
 ArrayPtr ResultColumn::labels(bool build_left, std::int64_t build_rows) const {
@@ -109,7 +121,8 @@ std::vector<ResultColumn> Layout::every_column(const Sides& sides, const LayoutO
     auto field = padded(right->field(i), pads_right);
     if (std::ranges::any_of(left->GetAllFieldIndices(field->name()),
                             [&](int column) { return column < sides.left.own_columns(); })) {
-      field = field->WithName(field->name() + options.suffix);
+      const std::string name = field->name() + options.suffix;
+      field = field->WithName(options.numbers_clashes ? unused_name(name, columns, *right) : name);
     }
     columns.push_back({.field = field, .right = i});
   }

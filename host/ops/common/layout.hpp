@@ -27,6 +27,8 @@ struct LayoutOptions {
   bool keys_as_text;
   std::string suffix;
   std::vector<Selection> select;
+  /// A suffixed name that is taken too gets a number. As-of joins are chained, and keep both times.
+  bool numbers_clashes = false;
 };
 
 /// The type that holds the values of two key columns, or null. It may read a column to tell.
@@ -44,8 +46,9 @@ class Layout {
   static std::vector<ResultColumn> every_column(const Sides& sides, const LayoutOptions& options,
                                                 ExecutionContext* exec);
   /// Those that a join's conditions and aggregates name.
-  static std::vector<ResultColumn> inner_columns(const Sides& sides, const std::string& suffix) {
-    return every_column(sides, {How::inner, false, suffix, {}}, nullptr);
+  static std::vector<ResultColumn> inner_columns(const Sides& sides, const std::string& suffix,
+                                                 bool numbers_clashes = false) {
+    return every_column(sides, {How::inner, false, suffix, {}, numbers_clashes}, nullptr);
   }
 
   Layout(const Sides& sides, const LayoutOptions& options, ExecutionContext& exec)

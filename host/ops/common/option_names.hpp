@@ -13,6 +13,7 @@
 #include "tenon/graph.hpp"
 #include "tenon/join.hpp"
 #include "tenon/pairing.hpp"
+#include "tenon/stream.hpp"
 #include "tenon/time.hpp"
 
 namespace tenon::detail {
@@ -35,6 +36,10 @@ inline Names<Direction> names_of(Direction /*type*/) {
   return {{"backward", Direction::backward},
           {"forward", Direction::forward},
           {"nearest", Direction::nearest}};
+}
+
+inline Names<As> names_of(As /*type*/) {
+  return {{"stream", As::stream}, {"table", As::table}, {"versioned", As::versioned}};
 }
 
 inline Names<Pairing> names_of(Pairing /*type*/) {
@@ -90,7 +95,8 @@ Enum value_named(const Names<Enum>& names, const std::string& flag, const std::s
 inline std::string spelt(const Distance& distance) {
   std::ostringstream text;
   text.precision(15);
-  text << distance.amount / (distance.has_unit ? 1e9 : 1) << (distance.has_unit ? "s" : "");
+  // Adding zero turns -0 into 0.
+  text << distance.amount / (distance.has_unit ? 1e9 : 1) + 0.0 << (distance.has_unit ? "s" : "");
   return std::move(text).str();
 }
 

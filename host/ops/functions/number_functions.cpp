@@ -1,6 +1,7 @@
 #include <arrow/compute/api_scalar.h>
 #include <arrow/scalar.h>
 
+#include <cmath>
 #include <numbers>
 
 #include "host/ops/functions/function_table.hpp"
@@ -17,6 +18,18 @@ Function of_reals(const char* function, std::size_t count = 1) {
           }};
 }
 
+/// Scales, rounds and scales back. Arrow's own `round` returns a double unchanged if it scales to a
+/// whole number, as 30.599999999999998 does.
+Expression::Apply rounding_reals(std::int64_t places, cp::RoundMode mode) {
+  return [=, round = computing("round", cp::RoundOptions(0, mode))](const Values& values) {
+    if (places == 0) return round({values[0]});
+    const arrow::Datum scale(std::pow(10.0, std::abs(places)));
+    const auto whole = round({compute(places > 0 ? "multiply" : "divide", {values[0], scale})});
+    const auto rounded = compute(places > 0 ? "divide" : "multiply", {whole, scale});
+    return compute("if_else", {compute("is_finite", {rounded}), rounded, values[0]});
+  };
+}
+
 /// Integers and decimals stay exact.
 Function rounding(cp::RoundMode mode) {
   const auto make = [mode](const std::string& name, Exprs given) {
@@ -31,7 +44,8 @@ Function rounding(cp::RoundMode mode) {
     const Family family = family_of(given[0]);
     if (family == Family::integer)
       return places >= 0 ? given[0] : rounded(integer_operand(name, given[0]));
-    if (family != Family::decimal) return rounded(real_operand(name, given[0]));
+    if (family != Family::decimal)
+      return call(name, {real_operand(name, given[0]), given[1]}, rounding_reals(places, mode));
     const int scale = scale_of(*plain(given[0])->type);
     if (places >= scale) return given[0];
     return converted(rounded(converted(given[0], arrow::decimal128(38, scale))),

@@ -5,8 +5,8 @@ namespace tenon::detail {
 JoinColumns::JoinColumns(const PairJoinPlan& plan, const JoinOptions& options,
                          const TypePtr& offsets, ExecutionContext& exec) {
   const How how = plan.aggregates ? How::semi : options.how;
-  std::vector<ResultColumn> columns =
-      Layout::every_column(plan.sides, {how, options.keys_as_text, options.suffix, {}}, &exec);
+  std::vector<ResultColumn> columns = Layout::every_column(
+      plan.sides, {how, options.keys_as_text, options.suffix, {}, plan.is_asof()}, &exec);
   if (!options.indicator.empty()) {
     require_call(kernels::has_right_columns(how),
                  option("indicator") + " is for a join that gives pairs: not semi, anti or " +

@@ -50,7 +50,8 @@ class PairJoin final : public Operator {
         unit_(unit_for(plan)),
         offsets_(plan.offsets.empty() ? nullptr : offsets_in(plan.offsets, unit_)),
         columns_(plan, options, offsets_ ? offsets_->type() : nullptr, exec) {
-    const std::vector<ResultColumn> inner = Layout::inner_columns(sides_, options.suffix);
+    const std::vector<ResultColumn> inner =
+        Layout::inner_columns(sides_, options.suffix, is_asof());
     if (!plan.conditions.empty()) predicate_ = Predicate::of(plan.conditions, inner);
     if (options.where) {
       const Predicate own = Predicate::of(sides_, options.where);

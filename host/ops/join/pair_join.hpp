@@ -22,6 +22,8 @@ struct PairJoinPlan {
   std::optional<PartnerAggregates> aggregates = {};
   /// Of an as-of join. Where its time has a number of the `closest`, it gives their ranks.
   std::vector<Distance> offsets = {};
+
+  bool is_asof() const { return time && time->is_asof(); }
 };
 
 /// The one operator behind join, band, asof and overlap: rows pair up by key, and perhaps by time.

@@ -205,7 +205,7 @@ std::string expectation(const grammar::Script& in) {
 [[noreturn]] void refuse_syntax(const grammar::Script& in) {
   using namespace grammar;
   const std::string_view rest(in.furthest, in.end());
-  if (rest.empty()) refuse(rest, "the script ends too soon." + expectation(in));
+  if (rest.empty()) refuse(rest, "the text ends too soon." + expectation(in));
   const std::string_view found = rest.substr(
       0, length_of<sor<Word, Numeral, Quoted<'\''>, Quoted<'"'>, Quoted<'`'>, Operator>>(rest));
   if (found == "'" || found == "\"" || found == "`") refuse(rest, "this quote is never closed");

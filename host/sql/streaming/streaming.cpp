@@ -77,8 +77,8 @@ class StreamPlanner {
                "LIMIT only at its end");
       if (!node->as<Aggregate>()->window)
         refuse(node->text,
-               "a streaming query has no DISTINCT, and groups rows only within GROUP BY "
-               "TUMBLE(...) or SLIDING(...)");
+               "a streaming query groups rows only within GROUP BY TUMBLE(...) or SLIDING(...), "
+               "and so has no DISTINCT");
       aggregate_ = node;
     }
     return *node;
