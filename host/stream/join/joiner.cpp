@@ -69,7 +69,7 @@ std::optional<Arrival> Joiner::sequence(const Round& round, std::vector<Match>& 
       continue;
     }
     const Staged& records = *round.batches[batch];
-    bool is_taken = !records.is_delete(row) || plan.sides[records.side].is_table;
+    bool is_taken = records.is_taken(row);
     if (is_timed && is_taken && records.has_time(row)) {
       const EventTime time = (*records.times)[row];
       if (time < horizon) {

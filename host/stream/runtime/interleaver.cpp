@@ -33,9 +33,10 @@ Interleaver::Interleaver(JoinTree& joins, const std::vector<Positions>& saved,
   for (const JoinTree::Leaf& leaf : joins.inputs()) {
     const Side& input = leaf.plan().input;
     if (std::ranges::count(joins.inputs(), input.source, source_of) > 1) input.hold(context.exec);
-    if (input.time != no_column) time_types_.push_back(plain_type(input.field(input.time).type()));
+    if (input.time == no_column) continue;
+    time_types_.push_back(plain_type(input.field(input.time).type()));
+    unit_ = leaf.join->plan->unit;  // the joins of a query share one
   }
-  unit_ = unit_of(time_types_);
   for (int i = static_cast<int>(joins.inputs().size()); i-- > 0;) {
     const JoinTree::Leaf& leaf = joins.inputs()[i];
     const BlockSize most = leaf.join->processor->batch_size();
@@ -69,8 +70,6 @@ bool Interleaver::refill(Cursor& cursor) {
   } else if (kind == Fetched::Kind::records) {
     timer.add_rows(fetched.rows->num_rows());
     cursor.records = leaf.join->processor->stage(leaf.side, fetched.rows, fetched.message_times);
-    if (input.time != no_column)
-      cursor.times.emplace(cursor.records->columns.arrays[input.time], unit_);
     cursor.after = std::move(fetched.positions);
     cursor.row = 0;
     cursor.batch = no_row;
@@ -153,7 +152,7 @@ void Interleaver::take_in_order(std::span<Cursor* const> ready) {
     cursor->batch = round_.batches.size();
     round_.batches.push_back(cursor->records);
   }
-  ready[0]->times ? merge_by_time(ready) : take_all(*ready[0]);
+  ready[0]->records->times ? merge_by_time(ready) : take_all(*ready[0]);
   for (std::size_t i = 0; i < ready.size(); ++i) {
     Cursor& cursor = *ready[i];
     cursor.position.offset += cursor.row - first_rows[i];

@@ -31,7 +31,6 @@ class Interleaver {
     int partition;
     Position position;
     std::shared_ptr<Staged> records = nullptr;
-    std::optional<Times> times = {};
     Positions after = {};  // each of the records
     Row row = 0;
     Row batch = no_row;  // in the round
@@ -39,7 +38,7 @@ class Interleaver {
     std::optional<Fetched> undecodable = {};
     bool ended = false;
 
-    void find_time() { time = times && times->valid(row) ? (*times)[row] : start_of_time; }
+    void find_time() { time = records->has_time(row) ? (*records->times)[row] : start_of_time; }
   };
 
   void add_cursors(int input, const Positions& positions);

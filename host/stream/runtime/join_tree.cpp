@@ -89,7 +89,7 @@ void JoinTree::take(const Round& round) {
 
 void JoinTree::tick_before(const Staged& records, Row row, Row step) {
   const bool is_table = records.plan.sides[records.side].is_table;
-  const bool counts = is_table ? records.plan.is_versioned() : !records.is_delete(row);
+  const bool counts = records.is_taken(row) && (!is_table || records.plan.is_versioned());
   if (!counts || !records.has_time(row) || (*records.times)[row] <= now_) return;
   now_ = (*records.times)[row];
   for (const auto& join : joins_) {

@@ -49,9 +49,13 @@ struct StreamJoin::State {
 
   void push(int side, const BatchPtr& batch) {
     const StreamSide& own = plan.sides[side];
-    if (!batch || !batch->schema()->Equals(own.input.source->schema()))
-      throw Error(ErrorKind::wrong_call,
-                  "a batch does not have the " + own.input.role + " input's schema");
+    const SchemaPtr wanted = own.input.source->schema();
+    if (!batch || !batch->schema()->Equals(wanted))
+      throw Error(
+          ErrorKind::wrong_call,
+          "a batch does not have the " + own.input.role + " input's schema, " +
+              arrow::struct_(wanted->fields())->ToString() +
+              (batch ? ", but " + arrow::struct_(batch->schema()->fields())->ToString() : ""));
     exec.workers().throw_if_stopped();
     context.store.make_room();
     is_fresh = false;

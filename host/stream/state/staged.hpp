@@ -16,6 +16,8 @@ struct Staged {
   Row size() const { return columns.rows; }
   bool has_time(Row row) const { return times && times->valid(row); }
   bool is_delete(Row row) const { return !deletes.empty() && deletes[row]; }
+  /// A stream has no row to delete, so it passes over such a record, and over its time.
+  bool is_taken(Row row) const { return !is_delete(row) || plan.sides[side].is_table; }
   Place place(Row row) const { return {*pin, row}; }
 
   const StreamPlan& plan;
