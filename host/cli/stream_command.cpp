@@ -48,10 +48,9 @@ class StreamCommand {
     detail::Names<How> kinds = detail::names_of(How{});
     kinds.resize(4);
     add_choice(command, "--how", options.how, kinds, "Which rows to keep (inner)");
-    detail::Names<As> roles = {{"stream", As::stream}, {"table", As::table}};
-    add_choice(command, "--left-as", options.left_as, roles,
+    const detail::Names<As> roles = detail::names_of(As{});
+    add_choice(command, "--left-as", options.left_as, detail::Names<As>{roles[0], roles[1]},
                "A table has each key's latest record (stream)");
-    roles.emplace_back("versioned", As::versioned);
     add_choice(command, "--right-as", options.right_as, roles,
                "Likewise; a versioned one is read as of each left record's time");
     add_names(command, "--left-key", options.left_key, "A table's primary key (the join key)")

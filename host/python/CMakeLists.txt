@@ -11,8 +11,10 @@ find_package(nanobind CONFIG REQUIRED)
 
 set(package ${PROJECT_BINARY_DIR}/python/tenon)
 nanobind_add_module(tenon_python NB_SUPPRESS_WARNINGS NB_DOMAIN tenon
-                    device_tables.cpp interchange.cpp module.cpp operators.cpp waiting.cpp)
+                    device_tables.cpp groups.cpp interchange.cpp module.cpp operators.cpp streams.cpp
+                    waiting.cpp)
 tenon_compile_settings(tenon_python)
+tenon_compile_as_one(tenon_python)
 target_compile_definitions(tenon_python PRIVATE TENON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tenon_python PRIVATE tenon::tenon)
 target_link_options(tenon_python PRIVATE -Wl,--exclude-libs,ALL)
@@ -32,9 +34,12 @@ set(wheel COMPONENT wheel EXCLUDE_FROM_ALL)
 install(TARGETS tenon_python DESTINATION tenon ${wheel})
 install(TARGETS tenon_command DESTINATION tenon/bin ${wheel})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include DESTINATION tenon ${wheel})
+if(TENON_HAS_ROCKSDB)
+  set(loaded "\"--load=${TENON_ROCKSDB_LIBRARY}\"")
+endif()
 install(CODE "
   set(root \"\${CMAKE_INSTALL_PREFIX}/tenon\")
   execute_process(COMMAND \"${Python_EXECUTABLE}\" \"${PROJECT_SOURCE_DIR}/scripts/carry_libraries.py\"
-                          --rename \"\${root}/lib\" \"\${root}/licenses\" \"\${root}/bin/tenon\"
+                          --rename ${loaded} \"\${root}/lib\" \"\${root}/licenses\" \"\${root}/bin/tenon\"
                           \"\${root}/$<TARGET_FILE_NAME:tenon_python>\"
                   COMMAND_ERROR_IS_FATAL ANY)" ${wheel})

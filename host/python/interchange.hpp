@@ -9,6 +9,10 @@
 
 namespace tenon::python {
 
+struct Table {
+  std::shared_ptr<arrow::Table> rows;
+};
+
 template <class Struct>
 constexpr const char* capsule_name =
     std::is_same_v<Struct, ArrowSchema>        ? "arrow_schema"

@@ -1,108 +1,45 @@
 // tenon._native: the library's calls, for the Python package to build on. _native.pyi has its
 // types.
-#include <mutex>
-
-#include "host/exec/plan/source.hpp"
+#include "host/base/compute.hpp"
 #include "host/io/files/bad_rows_file.hpp"
 #include "host/python/device_tables.hpp"
+#include "host/python/groups.hpp"
 #include "host/python/interchange.hpp"
+#include "host/python/job.hpp"
 #include "host/python/operators.hpp"
-#include "host/python/waiting.hpp"
+#include "host/python/streams.hpp"
 #include "host/sql/lowering/script.hpp"
 
 namespace tenon::python {
 namespace {
 
-using TablePtr = std::shared_ptr<arrow::Table>;
-
-struct Table {
-  TablePtr rows;
-};
-
-/// Work that can be interrupted, and whose notices become warnings.
-class Job {
- public:
-  std::stop_token stop_token() const { return stop_.get_token(); }
-
-  detail::Notice listener() {
-    return [notices = notices_.front()](const std::string& note) {
-      const std::scoped_lock lock(notices->mutex);
-      notices->waiting.push_back(note);
-    };
-  }
-
-  /// Its work includes that of `input`, and so gives those notices too.
-  void include(const Job& input) {
-    notices_.insert(notices_.end(), input.notices_.begin(), input.notices_.end());
-  }
-
-  template <class Work>
-  auto run(Work work) {
-    auto result = interruptibly(stop_, std::move(work));
-    for (const std::string& note : take_notices())
-      nb::module_::import_("tenon._errors").attr("warn")(nb::bytes(note.data(), note.size()));
-    return result;
-  }
-
- private:
-  struct Notices {
-    std::mutex mutex;
-    std::vector<std::string> waiting;
-  };
-
-  std::vector<std::string> take_notices() {
-    std::vector<std::string> all;
-    for (const auto& notices : notices_) {
-      const std::scoped_lock lock(notices->mutex);
-      std::ranges::move(std::exchange(notices->waiting, {}), std::back_inserter(all));
-    }
-    return all;
-  }
-
-  std::stop_source stop_;
-  std::vector<std::shared_ptr<Notices>> notices_ = {std::make_shared<Notices>()};
-};
-
 /// One reading of an operator's rows, by one thread at a time.
 class Run {
  public:
-  Run(const std::string& name, const std::vector<Input>& inputs, nb::dict given) {
-    Settings settings(std::move(given));
-    Context context = settings.read_context(inputs);
-    gpu_ = context.gpu.value_or(0);
-    context.stop = job_.stop_token();
-    context.notice = job_.listener();
-    const Call call = call_for(name, inputs, settings);
-    settings.finish();
-    rows_ = job_.run([&] { return call(context); });
-  }
-  Run(const Run&) = delete;
-  Run& operator=(const Run&) = delete;
-  /// It may wait for a thread that is reading from Python.
-  ~Run() {
-    without_gil([&] { rows_.reset(); });
-  }
+  Run(const std::string& name, const std::vector<Input>& inputs, nb::dict given)
+      : rows_(start(name, inputs, Settings(std::move(given)))) {}
 
-  const Rows& rows() const { return *rows_; }
+  detail::SchemaPtr schema() const { return rows_->schema(); }
+  Stats stats() const { return rows_->stats(); }
   int gpu() const { return gpu_; }
-  Input as_input() const { return rows_; }
+  Input as_input() { return rows_.use(); }
   void include(const Run& input) { job_.include(input.job_); }
   Table collect() {
-    return {job_.run([&] { return rows_->to_table(); })};
+    return {job_.run([&] { return rows_.use()->to_table(); })};
   }
   DeviceTable to_device() {
-    return job_.run([&] { return rows_->to_device(); });
+    return job_.run([&] { return rows_.use()->to_device(); });
   }
   std::uint64_t count() {
-    return job_.run([&] { return rows_->count(); });
+    return job_.run([&] { return rows_.use()->count(); });
   }
   nb::bytes explain() {
-    const std::string plan = job_.run([&] { return rows_->explain(); });
+    const std::string plan = job_.run([&] { return rows_.use()->explain(); });
     return nb::bytes(plan.data(), plan.size());
   }
 
   std::optional<Table> next() {
-    const detail::BatchPtr batch = job_.run([&] { return detail::unwrap(rows_->Next()); });
+    const detail::BatchPtr batch = job_.run([&] { return detail::unwrap(rows_.use()->Next()); });
     if (!batch) return {};
     return Table{detail::unwrap(arrow::Table::FromRecordBatches({batch}))};
   }
@@ -116,15 +53,24 @@ class Run {
     settings("plain_encodings", options.plain_encodings)("partition_by", options.partition_by)
         .finish();
     job_.run([&] {
-      write(*rows_, path, options);
+      write(*rows_.use(), path, options);
       return true;
     });
   }
 
  private:
+  std::shared_ptr<Rows> start(const std::string& name, const std::vector<Input>& inputs,
+                              Settings settings) {
+    const Context context = job_.context_of(settings, inputs);
+    gpu_ = context.gpu.value_or(0);
+    const Call call = call_for(name, inputs, settings);
+    settings.finish();
+    return job_.run([&] { return call(context); });
+  }
+
   Job job_;
   int gpu_ = 0;
-  std::shared_ptr<Rows> rows_;
+  Threaded<Rows> rows_;
 };
 
 Input open_path(const std::filesystem::path& path, bool edges, nb::dict given, nb::handle types) {
@@ -163,7 +109,7 @@ nb::dict steps_of(const std::vector<Stats::Step>& steps) {
 
 nb::list operators_of(const Run& run) {
   nb::list all;
-  for (const Stats stats = run.rows().stats(); const Stats::Operator& one : stats.operators) {
+  for (const Stats stats = run.stats(); const Stats::Operator& one : stats.operators) {
     all.append(nb::make_tuple(nb::bytes(one.name.data(), one.name.size()), one.depth, one.rows,
                               one.device, one.spilled_bytes, steps_of(one.steps)));
   }
@@ -171,7 +117,7 @@ nb::list operators_of(const Run& run) {
 }
 
 nb::dict stats_of(const Run& run) {
-  const Stats stats = run.rows().stats();
+  const Stats stats = run.stats();
   nb::dict all;
   all["device"] = stats.device;
   all["threads"] = stats.threads;
@@ -209,11 +155,15 @@ void define(nb::module_& module) {
   nb::set_leak_warnings(false);  // Python need not free what is alive at exit
   nb::register_exception_translator(translate);
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(end_other_threads_work));
+  // Now, under the GIL: a child that was forked in the midst of it would wait for it for ever.
+  detail::register_compute_functions();
   module.attr("version") = TENON_VERSION;
   module.def("inserts", [](const std::string& script) { return detail::has_insert(script); });
   module.def("devices", describe_devices);
   module.def("release_gpu_memory", release_gpu_memory);
   define_device_tables(module);
+  define_groups(module);
+  define_streams(module);
 
   nb::class_<Input>(module, "Input")
       .def_static("from_stream", import_stream)
@@ -237,8 +187,8 @@ void define(nb::module_& module) {
 
   nb::class_<Run>(module, "Run")
       .def(nb::init<const std::string&, const std::vector<Input>&, nb::dict>())
-      .def("schema", [](const Run& run) { return export_schema(*run.rows().schema()); })
-      .def("names", [](const Run& run) { return run.rows().schema()->field_names(); })
+      .def("schema", [](const Run& run) { return export_schema(*run.schema()); })
+      .def("names", [](const Run& run) { return run.schema()->field_names(); })
       .def("collect", &Run::collect)
       .def("gpu", &Run::gpu)
       .def("to_device", &Run::to_device)

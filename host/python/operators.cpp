@@ -2,6 +2,9 @@
 
 #include <arrow/table.h>
 
+#include "host/python/groups.hpp"
+#include "host/python/streams.hpp"
+
 namespace tenon::python {
 namespace {
 
@@ -104,26 +107,9 @@ Call plugin_call(const Inputs& in, Settings& settings) {
   return udj_call(in, plugin_in(settings), settings);
 }
 
-/// For a Python function: each key's groups side by side, with their sizes in every row. On one
-/// thread a key's rows stay together.
 Call groups_call(const Inputs& in, Settings& settings) {
-  const auto side_by_side = UdjFunction::of([in](udf::Setup& setup) {
-    const std::array sizes = {setup.add<std::int64_t>("left"), setup.add<std::int64_t>("right")};
-    int copied = 0;
-    for (const int side : {0, 1}) {
-      for (const std::string& name : in.at(side).schema()->field_names())
-        setup.copy(std::to_string(copied++), (side == 0 ? setup.left : setup.right)[name]);
-    }
-    return [sizes](udf::Key, udf::Group left, udf::Group right, udf::Out& out) {
-      for (std::size_t row = 0; row < std::max(left.size(), right.size()); ++row) {
-        out.set(sizes[0], static_cast<std::int64_t>(left.size()));
-        out.set(sizes[1], static_cast<std::int64_t>(right.size()));
-        out.emit(row < left.size() ? row : udf::no_row, row < right.size() ? row : udf::no_row);
-      }
-    };
-  });
-  return [call = udj_call(in, side_by_side, settings)](Context context) {
-    context.threads = 1;
+  return [call = udj_call(in, side_by_side(in.at(0), in.at(1)), settings)](Context context) {
+    context.threads = 1;  // so that a key's rows stay together
     return call(context);
   };
 }
@@ -202,6 +188,7 @@ Call call_for(const std::string& name, const std::vector<Input>& inputs, Setting
       {"jaccard", similarity_call<graph::jaccard>},
       {"adamic_adar", similarity_call<graph::adamic_adar>},
       {"project", project_call},
+      {"stream", stream_call},
       {"sql", sql_call},
       {"scan", scan_call}};
   return calls.at(name)(inputs, settings);

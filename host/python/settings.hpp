@@ -53,7 +53,8 @@ class Settings {
       read(name, given_[name], target);
     } catch (const nb::cast_error&) {
       throw Error(ErrorKind::wrong_call,
-                  std::string(name) + " cannot be " + nb::repr(given_[name]).c_str());
+                  std::string(name) + " cannot be " + nb::repr(given_[name]).c_str() +
+                      (std::is_same_v<Target, std::string> ? ". It takes text" : ""));
     }
     return *this;
   }
@@ -112,6 +113,8 @@ class Settings {
   static void read(const char* name, nb::handle value, std::optional<Item>& target) {
     if constexpr (std::is_same_v<Item, Distance>) {
       target = detail::parse_distance(name, nb::cast<std::string>(value));
+    } else if constexpr (std::is_same_v<Item, ColumnPair>) {
+      read(name, value, target.emplace(""));
     } else {
       read(name, value, target.emplace());
     }

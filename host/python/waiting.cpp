@@ -1,6 +1,7 @@
 #include "host/python/waiting.hpp"
 
 #include <cxxabi.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -14,6 +15,8 @@ using namespace std::chrono_literals;
 
 std::atomic<std::thread::id> exiting_thread;
 std::atomic<int> works = 0;
+// A forked child has none of the parent's.
+[[maybe_unused]] const int forgets_works = pthread_atfork(nullptr, nullptr, [] { works = 0; });
 
 bool is_left_behind() {
   const std::thread::id exiting = exiting_thread;

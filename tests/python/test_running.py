@@ -188,3 +188,34 @@ def test_options_for_reading_keys_and_writing(tmp_path):
 
     groups = tenon.udj(text, other, sizes, "v", normalize=["case"])
     assert pa.table(groups).to_pylist() == [{"key": "É", "rows": 2}]
+
+
+FORKS = """
+import os, signal, threading, numpy as np, pyarrow as pa, tenon
+table = pa.table({"k": np.arange(20_000) % 5000})
+shared = tenon.join(table, table, "k")
+begun = tenon.join(table, table, "k").batches()
+next(begun)
+
+def work():
+    while True:
+        shared.count()
+
+def child():
+    signal.alarm(20)
+    assert tenon.join(table, table, "k").count() == shared.count() == 80_000
+    try:
+        next(begun)
+    except tenon.WrongCallError as error:
+        return "forked" in str(error)
+
+threading.Thread(target=work, daemon=True).start()
+for _ in range(500):
+    if os.fork() == 0:
+        os._exit(0 if child() else 1)
+    assert os.wait()[1] == 0
+"""
+
+
+def test_a_child_that_is_forked_beside_a_join_can_join():
+    subprocess.run([sys.executable, "-c", FORKS], check=True, timeout=300)

@@ -19,6 +19,7 @@ from tenon._machine import Devices, Gpu, devices, include_dir, release_gpu_memor
 from tenon._native import version as __version__
 from tenon._operators import asof, band, diff, join, overlap, scan, sql
 from tenon._rows import Batch, Diagnosis, OperatorStats, Rows, Stats
+from tenon._streams import StreamJoin, Topic, stream
 from tenon._udj import Plugin, udj
 
 __all__ = [
@@ -41,7 +42,9 @@ __all__ = [
     "Plugin",
     "Rows",
     "Stats",
+    "StreamJoin",
     "Table",
+    "Topic",
     "WrongCallError",
     "__version__",
     "asof",
@@ -57,5 +60,6 @@ __all__ = [
     "release_gpu_memory",
     "scan",
     "sql",
+    "stream",
     "udj",
 ]

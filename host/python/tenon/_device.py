@@ -32,6 +32,9 @@ class DeviceColumn:
     def __len__(self) -> int:
         return len(self._lent)
 
+    def __repr__(self) -> str:
+        return f"<tenon.DeviceColumn of {len(self)} rows on gpu:{self._lent.gpu}>"
+
     def __dlpack_device__(self) -> tuple[int, int]:
         return _CUDA, self._lent.gpu
 

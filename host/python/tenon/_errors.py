@@ -2,10 +2,14 @@ import sys
 import traceback
 import warnings
 from itertools import takewhile
+from typing import Any
 
 
 class Error(Exception):
     """The base of every error that tenon raises."""
+
+    rows: Any = None
+    """From a `StreamJoin`: the rows that the push had given before it failed."""
 
 
 class WrongCallError(Error, ValueError):

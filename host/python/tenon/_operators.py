@@ -23,6 +23,7 @@ from tenon._options import (
     pairs_of,
     settings_of,
     spelt,
+    window_of,
 )
 from tenon._rows import Rows, rows_of
 
@@ -96,16 +97,11 @@ def band(
     **options: Unpack[Joined],
 ) -> Rows:
     """Joins rows of one key where left - before <= right <= left + after. `window` sets both."""
-    if window is not None:
-        if before is not None or after is not None:
-            raise WrongCallError("give window, or before and after")
-        before = after = window
     own = settings_of(
         options,
         time=pair_of(time),
         on=pairs_of(on),
-        before=spelt(before),
-        after=spelt(after),
+        **window_of(window, before, after),
         how=how,
         keep_order=keep_order,
         agg=agg,

@@ -100,6 +100,16 @@ def spelt(distance: Distance | None) -> str | None:
     return f"{distance // timedelta(microseconds=1) * 1000 + beyond}ns"
 
 
+def window_of(
+    window: Distance | None, before: Distance | None, after: Distance | None
+) -> dict[str, str | None]:
+    if window is not None:
+        if before is not None or after is not None:
+            raise WrongCallError("give window, or before and after")
+        before = after = window
+    return {"before": spelt(before), "after": spelt(after)}
+
+
 def as_text(attributes: Attributes | None) -> dict[str, str]:
     return {name: str(value) for name, value in (attributes or {}).items()}
 

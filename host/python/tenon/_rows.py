@@ -3,6 +3,7 @@ from __future__ import annotations
 import html
 import importlib.util
 import json
+import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -67,10 +68,15 @@ class Rows:
         self._start = start
         self._diagnose = diagnose
         self._is_repeatable = is_repeatable
-        self._lock = threading.RLock()
+        self._locks: dict[int, threading.RLock] = {}
         self._latest = start()
         self._is_unread = True
         self._table: _native.Table | None = None
+
+    @property
+    def _lock(self) -> threading.RLock:
+        """A forked child has its own, as the parent's may have been held."""
+        return self._locks.setdefault(os.getpid(), threading.RLock())
 
     def _unread(self) -> _native.Run:
         with self._lock:

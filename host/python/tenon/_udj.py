@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack
 
 from tenon import _native
 from tenon._errors import DataError, WrongCallError
-from tenon._groups import Groups, as_groups, paired_groups
+from tenon._groups import Groups, as_groups, cut_groups
 from tenon._inputs import Table, inputs_of, require_schema
 from tenon._options import Attributes, ColumnPairs, Keyed, Path, as_text, pairs_of, settings_of
 from tenon._rows import Rows, rows_of
@@ -87,21 +87,20 @@ def rows_of_calls(
 
 
 def _calls(inputs: list[_native.Input], settings: dict[str, Any]) -> Iterator[Call]:
-    for all_sizes, sides, keys in paired_groups(inputs, settings):
-        first = 0
-        while first < len(all_sizes):
-            sizes = [all_sizes[side][first].as_py() for side in (0, 1)]
-            key = tuple(column[first].as_py() for column in keys[0 if sizes[0] else 1])
+    for sides, all_sizes, keys in cut_groups(inputs, settings):
+        starts = [0, 0]
+        for row, sizes in enumerate(zip(*(one.to_pylist() for one in all_sizes), strict=True)):
+            key = tuple(column[row].as_py() for column in keys[0 if sizes[0] else 1])
             if None in key and not settings.get("nulls_equal"):
                 key = (None,) * len(key)  # its rows need have no more in common
-            groups = sides[0].slice(first, sizes[0]), sides[1].slice(first, sizes[1])
+            groups = [sides[side].slice(starts[side], sizes[side]) for side in (0, 1)]
             yield Call((key, *groups), f"the user-defined join of the key {key!r}")
-            first += max(sizes)
+            starts = [starts[side] + sizes[side] for side in (0, 1)]
 
 
 def _batched_calls(inputs: list[_native.Input], settings: dict[str, Any]) -> Iterator[Call]:
-    for paired in paired_groups(inputs, settings):
-        groups = as_groups(paired, settings)
+    for cut in cut_groups(inputs, settings):
+        groups = as_groups(cut, settings)
         yield Call((groups,), f"the user-defined join of {len(groups.keys)} keys")
 
 
