@@ -1,5 +1,5 @@
 # Shortcuts over CMakePresets.json. Each installs what it needs.
-.PHONY: all full demo test test-spark test-architectures test-package sanitize fuzz lint format bench package bundle clean
+.PHONY: all full demo venv test test-spark test-architectures test-package sanitize fuzz lint format bench wheel package bundle clean
 .NOTPARALLEL:
 
 JOBS ?= $(shell nproc)
@@ -18,6 +18,12 @@ full: ## also the Python module, the tests, the examples and the benchmarks
 
 demo: all ## a short tour, on sample files
 	@scripts/demo
+
+venv: ## .venv, with the Python module and the command
+	@scripts/install-deps build python package
+	cmake --preset default -DTENON_PYTHON=ON
+	cmake --build build --target tenon_command tenon_python
+	scripts/venv build .venv
 
 test: full
 	ctest --preset full
@@ -60,14 +66,17 @@ bench: full
 	build/bench/tenon_bench
 	scripts/python bench/peers.py
 
-package: ## an archive and a wheel in build/dist, for every GPU architecture
-	@scripts/install-deps build python package
+wheel: ## a manylinux_2_28 wheel in build/dist, for every GPU architecture
+	@scripts/install-deps build python
+	rm -f build/dist/*.whl
+	scripts/wheel build/wheel build/dist
+
+package: wheel ## also an archive of the command and the library
+	@scripts/install-deps package
 	cmake --preset package
 	cmake --build build/package --target tenon_command
-	rm -rf build/dist
+	rm -f build/dist/*.tar.gz
 	scripts/package build/package build/dist
-	python3 -m pip wheel --no-deps --wheel-dir build/dist \
-	  --config-settings build-dir=build/package --config-settings cmake.args=--preset=package .
 
 test-package: package ## tries both, away from the checkout; and builds from git, by CMake and by pip
 	tests/package/archive build/dist/*.tar.gz

@@ -1,4 +1,4 @@
-"""How DuckDB, Polars and SciPy run each race of peers.py."""
+"""How DuckDB, Polars, SciPy and NetworKit run each race of peers.py."""
 
 import json
 import time
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 import duckdb
+import networkit as nk
 import numpy as np
 import polars as pl
 import pyarrow as pa
@@ -148,12 +149,27 @@ def with_scipy(folder: Path, name: str) -> object:
     return None
 
 
+def with_networkit(folder: Path, threads: int) -> int:
+    """Counts triangles by way of clustering coefficients, the fastest of its ways."""
+    nk.setNumberOfThreads(threads)
+    ends = [column.to_numpy() for column in pq.read_table(folder / "left.parquet").columns]
+    graph = nk.Graph(int(np.max(ends)) + 1)
+    graph.addEdges(tuple(one.astype(np.uint64) for one in ends))
+    graph.removeSelfLoops()
+    graph.removeMultiEdges()
+    closed = np.array(nk.centrality.LocalClusteringCoefficient(graph, turbo=True).run().scores())
+    degree = np.array(nk.centrality.DegreeCentrality(graph).run().scores())
+    return round(float((closed * degree * (degree - 1)).sum()) / 6)
+
+
 def race(folder: Path, name: str, peer: str, threads: int) -> None:
     start = time.perf_counter()
     if peer == "duckdb":
         answer = with_duckdb(folder, name, threads)
     elif peer == "scipy":
         answer = with_scipy(folder, name)
+    elif peer == "networkit":
+        answer = with_networkit(folder, threads)
     else:
         answer = with_polars(folder, name, streaming=peer == "polars")
     print(json.dumps([str(answer), time.perf_counter() - start]))

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Races the tenon command against DuckDB, Polars and SciPy, on files, and prints the ratios.
+"""Races the tenon command against DuckDB, Polars, SciPy and NetworKit, and prints the ratios.
 
 Every run is a fresh process, and the tools take turns. tenon is timed from outside, start-up
 included; a peer times its query alone, after its import. Each result is checked against the others.
@@ -52,7 +52,7 @@ RACES = [
     Race("plugin", "payments", "udj --on k --sort-by t --function nearest_payment", POLARS),
     Race("pairs", "zipf", "cross-group --on k"),
     Race("jaccard", "rmat14", "graph jaccard", ("scipy",)),
-    Race("triangles", "rmat16", "graph triangles --count", ("scipy",)),
+    Race("triangles", "rmat16", "graph triangles --count", ("scipy", "networkit")),
     Race("tpcds", "tpcds", "sql", ("duckdb",)),
     Race("q1", "h2o", "small id1 inner"),
     Race("q2", "h2o", "medium id2 inner"),
@@ -156,6 +156,10 @@ def report(race: Race, scores: dict[str, Score]) -> None:
     peers = [tool for tool in scores if tool != "tenon"]
     fastest = min(peers, key=lambda peer: scores[peer].median)
     summary = f"  tenon is {scores[fastest].median / ours.median:.2f}x as fast as {fastest}"
+    turns = [
+        theirs / own for theirs, own in zip(scores[fastest].seconds, ours.seconds, strict=True)
+    ]
+    summary += f" ({min(turns):.2f}-{max(turns):.2f} turn by turn)"
     if ours.file_bytes:
         smallest = min(scores[peer].file_bytes for peer in peers)
         summary += f"; its file is {ours.file_bytes / smallest:.2f}x the peers' smallest"
@@ -176,7 +180,7 @@ def main() -> None:
         parser.error(f"there is no race {', '.join(unknown)}")
     races = [race for race in RACES if not options.races or race.name in options.races]
 
-    peers = (f"{name} {version(name)}" for name in ("DuckDB", "Polars", "SciPy"))
+    peers = (f"{name} {version(name)}" for name in ("DuckDB", "Polars", "SciPy", "NetworKit"))
     print(*peers, f"{options.threads} threads", sep=", ")
     for workload in dict.fromkeys(race.workload for race in races):
         with tempfile.TemporaryDirectory(prefix="tenon-peers-") as name:

@@ -1,7 +1,8 @@
-tenon_program(make_samples examples make_samples.cpp)
+foreach(name library_tour live_join make_samples paid_in_parts time_joins tpcds_q3)
+  tenon_program(${name} examples ${name}.cpp)
+  tenon_optimise_less(${name})
+endforeach()
 tenon_program(consumer examples consumer/main.cpp)
-tenon_program(paid_in_parts examples paid_in_parts.cpp)
-tenon_program(tpcds_q3 examples tpcds_q3.cpp)
 
 # A plugin needs tenon's headers, and nothing to link.
 add_library(tenon_examples MODULE nearest_payment.cpp nearest_payment_scan.cpp)
@@ -11,6 +12,7 @@ add_dependencies(tenon_command tenon_examples)
 
 if(TENON_HAS_CUDA)
   tenon_program(device_join examples device_join.cpp)
+  tenon_program(device_time examples device_time.cpp)
   tenon_program(close_points examples)
   tenon_cuda_sources(close_points close_points.cu)
 endif()

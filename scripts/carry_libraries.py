@@ -2,6 +2,7 @@
 """Copies the shared libraries that programs need into a folder, and has the programs look there."""
 
 import argparse
+import json
 import os
 import re
 import shutil
@@ -33,12 +34,29 @@ def libraries_of(programs: list[Path]) -> dict[str, Path]:
     return found
 
 
-def copy_licences(library: Path, folder: Path) -> None:
-    """Those of the Debian package, the wheel or the CUDA toolkit that it came from."""
-    sources = {
-        f"arrow-{path.name}": path
-        for path in library.parent.parent.glob("pyarrow-*.dist-info/licenses/*")
+def conda_licences(library: Path) -> dict[str, Path]:
+    """Those of the package, in an environment above `library`, that has a file of its name."""
+    records = (
+        json.loads(path.read_text())
+        for home in library.parents
+        for path in home.glob("conda-meta/*.json")
+    )
+    return {
+        f"{record['name']}-{path.name}": path
+        for record in records
+        if f"lib/{library.name}" in record["files"]
+        for path in Path(record["extracted_package_dir"], "info/licenses").rglob("*")
+        if path.is_file()
     }
+
+
+def copy_licences(library: Path, folder: Path) -> None:
+    """Those of the wheel, the conda or Debian package, or the CUDA toolkit that it came from."""
+    wheel = library.parent.name.removesuffix(".libs")
+    sources = {
+        f"{wheel}-{path.name}": path
+        for path in library.parent.parent.glob(f"{wheel}-*.dist-info/licenses/*")
+    } or conda_licences(library)
     if library.name.startswith("libcudart."):
         homes = [home for home in library.parents if (home / "bin/nvcc").exists()]
         eulas = [path for home in homes for path in home.glob("EULA.txt")]
@@ -73,23 +91,24 @@ def main() -> None:
     parser.add_argument("licences", type=Path)
     parser.add_argument("programs", type=Path, nargs="+")
     options = parser.parse_args()
-    folder, suffix = options.folder, ".tenon" if options.rename else ""
+    folder = options.folder
 
     libraries = libraries_of([*options.programs, *options.load])
-    for path in options.load:
+    renamed = {name: f"{name}.tenon" for name in libraries if options.rename}
+    for path in options.load:  # tenon asks for these by name
         libraries[output_of("patchelf", "--print-soname", path).strip()] = path
     folder.mkdir(parents=True, exist_ok=True)
-    copies = [folder / (name + suffix) for name in libraries]
+    copies = [folder / renamed.get(name, name) for name in libraries]
     for library, copy in zip(libraries.values(), copies, strict=True):
         if not (copy.exists() and copy.samefile(library)):
             shutil.copyfile(library, copy)
             copy_licences(library, options.licences)
-        if suffix:
+        if options.rename:
             output_of("patchelf", "--set-soname", copy.name, copy)
     for binary in [*options.programs, *copies]:
         for name in output_of("patchelf", "--print-needed", binary).split():
-            if suffix and name in libraries:
-                output_of("patchelf", "--replace-needed", name, name + suffix, binary)
+            if name in renamed:
+                output_of("patchelf", "--replace-needed", name, renamed[name], binary)
         place = os.path.relpath(folder, binary.parent)
         output_of("patchelf", "--set-rpath", f"$ORIGIN/{place}", binary)
 

@@ -12,12 +12,12 @@ if(TENON_HAS_CUDA)
   tenon_cuda_sources(tenon_tests kernels/cross_functors.cu)
 endif()
 tenon_precompile(tenon_tests gtest/gtest.h gmock/gmock.h random)
-target_compile_options(tenon_tests PRIVATE $<$<CONFIG:Release>:-O1>)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # g++ 12 takes the constructor of std::stop_source for a read of uninitialised memory.
-  set_source_files_properties(exec/plan_test.cpp exec/running_test.cpp ops/udj/udj_test.cpp stream/state_test.cpp
-                              PROPERTIES COMPILE_OPTIONS -Wno-maybe-uninitialized)
+tenon_optimise_less(tenon_tests)
+if(NOT CMAKE_UNITY_BUILD)
+  set_target_properties(tenon_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 endif()
+# g++ 12 takes the constructor of std::stop_source for a read of uninitialised memory.
+target_compile_options(tenon_tests PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>)
 target_link_libraries(tenon_tests PRIVATE GTest::gmock_main TBB::tbb)
 
 # A test of the GPU has "Gpu" in its name, and is started by on-gpu.
@@ -36,13 +36,13 @@ gtest_discover_tests(tenon_tests TEST_FILTER *Gpu* NO_PRETTY_VALUES DISCOVERY_MO
                      DISCOVERY_TIMEOUT 60 PROPERTIES ${gpu_properties})
 
 # The scheduler again, under ThreadSanitizer, which no other sanitizer can stand beside.
-if(NOT CMAKE_UNITY_BUILD)
+if(NOT TENON_SANITIZE AND NOT CMAKE_UNITY_BUILD)
   file(GLOB runtime CONFIGURE_DEPENDS ../host/base/*.cpp ../host/exec/runtime/*.cpp)
   list(FILTER runtime EXCLUDE REGEX /thread_arena\.cpp$)
   add_executable(tenon_races exec/scheduler_test.cpp exec/plain_threads.cpp ../host/column/sizes.cpp ${runtime})
   tenon_compile_settings(tenon_races)
   target_include_directories(tenon_races PRIVATE ${PROJECT_SOURCE_DIR}/include)
-  set_target_properties(tenon_races PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  tenon_compile_as_one(tenon_races)
   target_compile_options(tenon_races PRIVATE -O1 -g1 -fsanitize=thread)
   target_link_options(tenon_races PRIVATE -fsanitize=thread)
   target_link_libraries(tenon_races PRIVATE tenon::arrow GTest::gmock_main TBB::tbb)
@@ -76,6 +76,8 @@ if(TENON_COMMAND)
   endif()
 
   tenon_program(tenon_fuzz tests fuzz/parsers.cpp ../host/cli/arguments.cpp ../host/cli/terminal.cpp)
+  tenon_compile_as_one(tenon_fuzz)
+  tenon_optimise_less(tenon_fuzz)
   if(TENON_LIBFUZZER)
     target_link_options(tenon_fuzz PRIVATE -fsanitize=fuzzer)
   else()
@@ -97,7 +99,7 @@ if(TENON_COMMAND)
     tenon_gpu_test(Bundle.Gpu env TENON_BUILD=${PROJECT_BINARY_DIR} ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/bundle)
   endif()
 
-  if(NOT CMAKE_UNITY_BUILD) # linters and sanitizers have today's examples
+  if(NOT TENON_SANITIZE AND NOT CMAKE_UNITY_BUILD) # linters and sanitizers have today's examples
     add_subdirectory(release)
   endif()
 
@@ -111,6 +113,9 @@ if(TENON_COMMAND)
   endif()
   if(TENON_PYTHON)
     add_test(NAME Python COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/python -k "not gpu")
+    set(docs env TENON=$<TARGET_FILE:tenon_command> ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/docs)
+    add_test(NAME Docs COMMAND ${docs} -k "not gpu")
+    tenon_gpu_test(Docs.Gpu ${docs} -k gpu)
     tenon_gpu_test(Python.Gpu ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/python -k gpu)
   endif()
   foreach(route IN LISTS routes)
@@ -123,4 +128,5 @@ endif()
 add_library(tenon_absent OBJECT ../host/backend/gpu/absent.cpp ../host/backend/tables/absent.cpp
                                 ../host/io/kafka/absent.cpp ../host/stream/rocksdb/absent.cpp)
 tenon_compile_settings(tenon_absent)
+tenon_compile_as_one(tenon_absent)
 target_link_libraries(tenon_absent PRIVATE tenon::tenon)

@@ -1,11 +1,7 @@
 """The command's overlap, --agg, --k, --offsets, --where, --indicator, diff and --diagnose."""
 
 import json
-import os
-import re
 import shlex
-import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -86,15 +82,3 @@ def test_cross_group_calls_a_plugin(tenon, run, examples):
     rows = run(line + " --where \"note_a < 'b'\"").stdout.decode().splitlines()
     assert sorted(rows) == ['"b, pay a"', '"c, pay a"', "note"]
     assert b"--function" in run(f"cross-group events.csv --on k {plugin}", 2).stderr
-
-
-@pytest.mark.parametrize(("page", "count"), [("recipes.md", 5), ("comparing.md", 1)])
-def test_the_docs_print_what_they_show(tenon, page, count):
-    text = (Path(__file__).parents[2] / "docs" / page).read_text()
-    blocks = re.findall(r"```sh\n(.*?)```\n\n```\n(.*?)```", text, re.S)
-    assert len(blocks) == count
-    environment = os.environ | {"PATH": f"{Path(os.environ['TENON']).parent}:{os.environ['PATH']}"}
-    for commands, output in blocks:
-        assert (
-            subprocess.check_output(["bash", "-ec", commands], env=environment, text=True) == output
-        )

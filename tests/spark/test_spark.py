@@ -10,6 +10,7 @@ import pyarrow as pa
 import pytest
 from cluster import local_cluster
 from frames import SPREAD, L, R, assert_agrees
+from pages import ROOT, run_page
 from pyspark.ml.linalg import Vectors
 from pyspark.sql import functions as sf
 
@@ -142,3 +143,8 @@ def test_an_executor_is_killed_in_mid_job(spark, tmp_path):
     schema = pa.schema(dict.fromkeys(["k", "left", "right"], pa.int64()))
     assert_agrees(spark, "udj", [L, R], sizes, "k", schema=schema, nulls_equal=True)
     assert witness.exists()
+
+
+def test_the_manuals_examples_print_what_it_says(spark, tmp_path, monkeypatch):
+    monkeypatch.setenv("TENON", str(EXAMPLES.parents[1] / "tenon"))
+    run_page(ROOT / "docs/spark.md", tmp_path, monkeypatch, spark=spark)
