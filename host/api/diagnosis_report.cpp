@@ -2,24 +2,15 @@
 #include <iomanip>
 #include <sstream>
 
+#include "host/base/counts.hpp"
 #include "host/column/text.hpp"
 #include "tenon/compare.hpp"
 
 namespace tenon {
 namespace {
 
-std::string with_commas(long double number) {
-  std::ostringstream digits;
-  digits << std::fixed << std::setprecision(0) << number;
-  std::string text = std::move(digits).str();
-  for (std::ptrdiff_t place = std::ssize(text) - 3; place > 0; place -= 3)
-    text.insert(text.begin() + place, ',');
-  return text;
-}
-
-std::string with_noun(long double number, const std::string& noun) {
-  return with_commas(number) + ' ' + noun + (number == 1 ? "" : "s");
-}
+using detail::counted_with_commas;
+using detail::with_commas;
 
 template <class Item, class Spell>
 std::string joined_by(const std::string& separator, const std::vector<Item>& items, Spell spell) {
@@ -96,7 +87,7 @@ std::string Diagnosis::text(const Message::Spelling& spelling) const {
     out << "The join is refused: " << refusal.text(spelling)
         << ".\nThis report compares the keys' text.\n\n";
   }
-  out << "The " << join << " gives " << with_noun(result_rows, "row") << ".\n";
+  out << "The " << join << " gives " << counted_with_commas(result_rows, "row") << ".\n";
   describe_input(out, "left:  ", left);
   describe_input(out, "right: ", right);
   describe_counts(out, left, right);
@@ -112,12 +103,13 @@ std::string Diagnosis::text(const Message::Spelling& spelling) const {
     const bool are_all = side->misses.size() == side->unmatched_keys;
     out << (are_all ? "\nKeys" : "\nSome keys") << " only on the " << role << ":\n";
     for (const Key& key : side->misses)
-      out << "  " << key.text << " (" << with_noun(key.left_rows + key.right_rows, "row") << ")\n";
+      out << "  " << key.text << " (" << counted_with_commas(key.left_rows + key.right_rows, "row")
+          << ")\n";
   }
   if (left.unmatched_keys > 0) out << '\n';
   for (const Remedy& remedy : remedies) {
     out << "With " << remedy.option.text(spelling) << ", the keys of "
-        << with_noun(remedy.more_rows, "more left row") << " would match.\n";
+        << counted_with_commas(remedy.more_rows, "more left row") << " would match.\n";
   }
   if (left.unmatched_keys > 0 && remedies.empty())
     out << "No more keys would match if letter case, outer spaces or types were ignored.\n";

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iostream>
 
-#include "host/cli/reports.hpp"
+#include "host/base/counts.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -22,11 +22,11 @@ void ProgressBar::show(const Progress& progress) {
     line.append("[").append(percent / 5, '#').append(20 - percent / 5, ' ').append("] ");
     line.append(std::to_string(percent)).append("% read, ");
   } else {
-    line.append(with_commas(progress.rows_read)).append(" rows read, ");
+    line.append(detail::with_commas(progress.rows_read)).append(" rows read, ");
   }
   if (progress.intermediate_rows > 0)
-    line.append(with_commas(progress.intermediate_rows)).append(" rows between steps, ");
-  std::cerr << line.append(with_commas(progress.result_rows)).append(" result rows");
+    line.append(detail::with_commas(progress.intermediate_rows)).append(" rows between steps, ");
+  std::cerr << line.append(detail::with_commas(progress.result_rows)).append(" result rows");
   drawn_ = true;
 }
 

@@ -3,17 +3,17 @@
 #include <iomanip>
 #include <sstream>
 
+#include "host/base/counts.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/column/text.hpp"
 
 namespace tenon::cli {
 namespace {
 
-constexpr std::size_t widest_cell = 40;
+using detail::counted_with_commas;
+using detail::with_commas;
 
-std::string counted(std::uint64_t count, const std::string& noun) {
-  return with_commas(count) + " " + noun + (count == 1 ? "" : "s");
-}
+constexpr std::size_t widest_cell = 40;
 
 std::string in_seconds(double seconds) {
   std::ostringstream text;
@@ -81,13 +81,6 @@ std::string quoted_json(std::string_view text) {
   return json;
 }
 
-std::string with_commas(std::uint64_t number) {
-  std::string digits = std::to_string(number);
-  for (auto place = std::ssize(digits) - 3; place > 0; place -= 3)
-    digits.insert(digits.begin() + place, ',');
-  return digits;
-}
-
 std::string preview(const arrow::Table& table, std::int64_t rows, std::size_t width) {
   std::vector<TextColumn> columns;
   std::size_t used = 0;
@@ -98,11 +91,11 @@ std::string preview(const arrow::Table& table, std::int64_t rows, std::size_t wi
     columns.push_back(std::move(column));
   }
   std::string text = aligned(columns);
-  text += table.num_rows() > rows ? "The first " + counted(rows, "row") +
+  text += table.num_rows() > rows ? "The first " + counted_with_commas(rows, "row") +
                                         ". -o FILE writes all, and --count counts them.\n"
-                                  : counted(table.num_rows(), "row") + "\n";
+                                  : counted_with_commas(table.num_rows(), "row") + "\n";
   if (const std::size_t hidden = table.num_columns() - columns.size(); hidden > 0) {
-    text += counted(hidden, "more column") + " did not fit. --select picks columns.\n";
+    text += counted_with_commas(hidden, "more column") + " did not fit. --select picks columns.\n";
   }
   return text;
 }
@@ -119,7 +112,7 @@ std::string describe_schema(const arrow::Schema& schema) {
 
 std::string describe_devices(const Devices& devices) {
   std::ostringstream text;
-  text << "cpu    " << counted(devices.cpu_threads, "thread") << '\n';
+  text << "cpu    " << counted_with_commas(devices.cpu_threads, "thread") << '\n';
   for (std::size_t i = 0; i < devices.gpus.size(); ++i) {
     const Gpu& gpu = devices.gpus[i];
     text << "gpu " << i << "  " << gpu.name << ", compute capability " << gpu.capability / 10 << '.'
@@ -141,8 +134,8 @@ std::string describe_stats(const Stats& stats, double seconds) {
   if (stats.unmatched) text += "unmatched: " + describe_unmatched(*stats.unmatched) + '\n';
   if (stats.spilled_bytes > 0)
     text += "spilled: " + with_commas((stats.spilled_bytes >> 20) + 1) + " MB\n";
-  return text + counted(stats.result_rows, "row") + " in " + in_seconds(seconds) + " on " +
-         stats.device + ", " + counted(stats.threads, "thread") + "\n";
+  return text + counted_with_commas(stats.result_rows, "row") + " in " + in_seconds(seconds) +
+         " on " + stats.device + ", " + counted_with_commas(stats.threads, "thread") + "\n";
 }
 
 std::string stats_as_json(const Stats& stats, double seconds) {

@@ -12,8 +12,6 @@ std::string preview(const arrow::Table& table, std::int64_t rows, std::size_t wi
 std::string describe_schema(const arrow::Schema& schema);
 std::string describe_devices(const Devices& devices);
 std::string describe_stats(const Stats& stats, double seconds);
-/// Such as "1,234,567".
-std::string with_commas(std::uint64_t number);
 std::string stats_as_json(const Stats& stats, double seconds);
 
 std::string quoted_json(std::string_view text);

@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "host/base/counts.hpp"
 #include "host/column/metadata.hpp"
 #include "host/exec/plan/device_rows.hpp"
 #include "host/exec/plan/placement.hpp"
@@ -224,8 +225,8 @@ std::string Result::explain() {
   if (op_->explains_all()) return plan;
   const auto& [limit, max_rows] = exec_.bounds();
   for (const auto& field : schema_->fields()) plan += "  column   " + field->ToString() + "\n";
-  if (limit) plan += "  limit    " + std::to_string(*limit) + " rows\n";
-  if (max_rows) plan += "  fail     past " + std::to_string(*max_rows) + " rows\n";
+  if (limit) plan += "  limit    " + counted(*limit, "row") + "\n";
+  if (max_rows) plan += "  fail     past " + counted(*max_rows, "row") + "\n";
   std::vector<SourcePtr> inputs = op_->inputs();
   inputs.erase(std::ranges::unique(inputs).begin(), inputs.end());
   for (const SourcePtr& input : inputs) {

@@ -221,9 +221,9 @@ class Opener {
     }
     if (format || piped || extension == ".txt" || options.delimiter)
       return csv_reader(file, format == Format::tsv ? '\t' : ',', options);
-    throw Error(
-        ErrorKind::wrong_call,
-        std::string("its format is unknown. Its name should end in .avro, ") + known_extensions);
+    throw Error(ErrorKind::wrong_call,
+                std::string("its format is unknown. Its name should end in .avro, .bed, .edges, ") +
+                    known_extensions);
   }
 
   TextOptions options_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/base/counts.hpp"
 #include "host/column/gather.hpp"
 #include "host/column/text.hpp"
 #include "host/exec/plan/scan.hpp"
@@ -45,8 +46,8 @@ int Side::derive(DerivedColumn column, int stands_for) {
 std::string Side::describe(const ColumnList& read) const {
   const Extent extent = source->extent(read);
   std::string text = role + (role.empty() ? "" : ": ") + source->name() + ", " +
-                     (extent.whole         ? std::to_string(extent.rows) + " rows"
-                      : source->producer() ? "about " + std::to_string(extent.rows) + " rows"
+                     (extent.whole         ? counted(extent.rows, "row")
+                      : source->producer() ? "about " + counted(extent.rows, "row")
                                            : "streamed") +
                      "; reads";
   for (const int column : read)

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <sstream>
 
+#include "host/base/counts.hpp"
 #include "host/exec/plan/device_scan.hpp"
 #include "host/exec/plan/placement.hpp"
 #include "host/exec/plan/result.hpp"
@@ -259,7 +260,8 @@ std::string CrossGroup::explain(ExecutionContext& exec) {
   if (predicate_)
     plan << "  where    a predicate, on the "
          << (exec.works_on_device_tables() && gives_device_rows() ? "GPU" : "CPU") << '\n';
-  plan << "  pairs    " << census.pairs << ", in " << census.space.census().groups << " groups\n"
+  plan << "  pairs    " << census.pairs << ", in " << counted(census.space.census().groups, "group")
+       << '\n'
        << census.describe_heaviest(side()) << "  strategy " << name_of(census.space.hint())
        << (options_.hint == Hint::automatic ? ", chosen from the group sizes\n" : ", as hinted\n")
        << (exec.works_on_device_tables() && gives_device_rows()

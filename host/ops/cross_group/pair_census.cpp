@@ -3,6 +3,8 @@
 #include <numeric>
 #include <sstream>
 
+#include "host/base/counts.hpp"
+
 namespace tenon::detail {
 
 Census Census::of(const Columns& rows, const std::vector<int>& key_columns,
@@ -55,8 +57,9 @@ std::string Census::describe_heaviest(const Side& side) const {
   std::ostringstream lines;
   for (const Row group : std::span(groups).first(shown)) {
     const auto row = std::ranges::find(keys.groups, group) - keys.groups.begin();
-    lines << "  heaviest " << side.describe_key(rows, row) << ": " << sizes[group] << " rows, "
-          << kernels::pairs_in(sizes[group], space.table().pairing) << " pairs\n";
+    lines << "  heaviest " << side.describe_key(rows, row) << ": " << counted(sizes[group], "row")
+          << ", " << counted(kernels::pairs_in(sizes[group], space.table().pairing), "pair")
+          << '\n';
   }
   return std::move(lines).str();
 }

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "host/base/counts.hpp"
 #include "host/column/flatten.hpp"
 #include "host/column/gather.hpp"
 #include "host/keys/partitioner.hpp"
@@ -109,10 +110,6 @@ void for_edges(const Adjacency& edges, const Workers& workers, Visit visit) {
         visit(edge, from, edges.neighbours[edge]);
     }
   });
-}
-
-std::string counted(std::uint64_t count, const std::string& noun) {
-  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
 }
 
 void note_dropped(std::size_t all, std::size_t without_loops, std::size_t kept,

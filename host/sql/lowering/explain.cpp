@@ -1,5 +1,6 @@
 #include "host/sql/lowering/explain.hpp"
 
+#include "host/base/counts.hpp"
 #include "host/column/text.hpp"
 #include "host/exec/plan/device_scan.hpp"
 #include "host/exec/plan/placement.hpp"
@@ -173,8 +174,7 @@ class PlanWriter {
     std::string line = std::visit(Describe{node, query_, exec_}, node.step);
     if (!node.filters.empty()) line += "; where " + text_of(node.filters, " AND ");
     if (node.as<TableScan>() && node.as<TableScan>()->source->extent({}).whole)
-      line += (node.filters.empty() ? "; " : "; about ") + std::to_string(estimated_rows(node)) +
-              " rows";
+      line += (node.filters.empty() ? "; " : "; about ") + counted(estimated_rows(node), "row");
     return line;
   }
 

@@ -3,6 +3,7 @@
 #include <random>
 #include <thread>
 
+#include "host/base/counts.hpp"
 #include "host/column/text.hpp"
 
 namespace tenon::detail {
@@ -96,8 +97,7 @@ std::string StreamRun::identity() const {
   for (const JoinTree::Leaf& leaf : joins_->inputs()) {
     const Source& source = *leaf.plan().input.source;
     text += leaf.plan().input.role + " input " + name_of_end(source.name());
-    text +=
-        is_topic(source.name()) ? "\n" : ", " + std::to_string(source.extent({}).rows) + " rows\n";
+    text += is_topic(source.name()) ? "\n" : ", " + counted(source.extent({}).rows, "row") + "\n";
   }
   return text + "output " + name_of_end(outlets().front().second) + '\n';
 }

@@ -68,7 +68,7 @@ TEST_P(CrossGroups, AreCountedExplainedAndBoundedWithoutBeingMade) {
   EXPECT_EQ(cross(input)->count(), 4'999'950'001);
   EXPECT_THAT(cross(input)->explain(),
               testing::AllOf(HasSubstr("4999950001, in 2 groups"), HasSubstr("k = 7: 100000 rows"),
-                             HasSubstr("k = 3: 2 rows, 1 pairs"), HasSubstr("strategy skewed")));
+                             HasSubstr("k = 3: 2 rows, 1 pair\n"), HasSubstr("strategy skewed")));
   EXPECT_EQ(cross(input, {.limit = 1000})->to_table()->num_rows(), 1000);
   EXPECT_THAT([&] { cross(input, {.max_rows = 1000})->to_table(); },
               fails(ErrorKind::limit, "`max_rows = "));
