@@ -26,7 +26,7 @@ set_target_properties(tenon PROPERTIES LINKER_LANGUAGE CXX)
 target_compile_features(tenon PUBLIC cxx_std_20)
 target_include_directories(tenon PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(tenon PUBLIC tenon::arrow PRIVATE TBB::tbb ${CMAKE_DL_LIBS})
+target_link_libraries(tenon PUBLIC tenon::arrow PRIVATE TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
 
 add_subdirectory(kernels)
 add_subdirectory(host)

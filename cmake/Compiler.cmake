@@ -47,7 +47,9 @@ function(tenon_compile_as_one target)
 endfunction()
 
 function(tenon_optimise_less target)
-  target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>)
+  target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>
+    # Without this, g++ 12.4 refuses a header that was precompiled with -O3.
+    $<$<AND:$<CONFIG:Release>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:-fexpensive-optimizations>)
 endfunction()
 
 # The headers that most units include.

@@ -1,3 +1,4 @@
+find_package(Threads REQUIRED)
 find_package(TBB CONFIG QUIET)
 find_path(TENON_XXHASH_INCLUDE_DIR xxhash.h)
 find_path(TENON_PEGTL_INCLUDE_DIR tao/pegtl.hpp)

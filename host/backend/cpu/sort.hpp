@@ -118,7 +118,7 @@ SortedPoints<Point> partition_points(std::span<const Point> points, int bits, co
       std::copy(points.begin() + begin, points.begin() + end, all.points + begin);
       std::iota(all.rows + begin, all.rows + end, static_cast<Row>(begin));
     });
-    sorted.cuts = {static_cast<Row>(points.size())};
+    sorted.cuts.push_back(static_cast<Row>(points.size()));
     return sorted;
   }
 

@@ -143,7 +143,7 @@ void JoinTree::take_waiting(Join& join, Row last_step) {
 void JoinTree::finish() {
   is_finishing_ = true;
   for (const auto& join : joins_) {
-    join->steps = {0};
+    join->steps.assign(1, 0);
     join->processor->finish();
   }
 }

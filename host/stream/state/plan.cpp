@@ -128,7 +128,7 @@ void StreamPlan::find_columns(StreamSide& side, const std::vector<std::string>& 
                  "a primary key cannot be " + quote(name) + " (" + type->ToString() + ")");
   }
   if (side.is_table && primary_key.empty() && !is_versioned()) side.primary_key = input.keys;
-  if (from_topic) side.delete_columns = {side.first_extra() - 1};
+  if (from_topic) side.delete_columns.assign(1, side.first_extra() - 1);
   if (options.delete_column.empty()) return;
   for (const int column : input.source->schema()->GetAllFieldIndices(options.delete_column)) {
     const TypePtr& type = input.field(column).type();
