@@ -187,3 +187,9 @@ def test_a_plan_shows_no_password(tenon):
     for flag in ("--explain", "--dot"):
         done = tenon(f"stream a.csv a.csv --on k -o kafka://me:hush@127.0.0.1/t {flag}", status=2)
         assert b"hush" not in done.stdout + done.stderr
+
+
+def test_a_checkpoint_spells_an_input_of_one_row_as_every_release_has(tenon):
+    tenon.put("one.csv", "k,w\n1,z\n")
+    tenon("stream a.csv one.csv --on k --right-as table --checkpoint state -o out/")
+    assert b"right input one.csv, 1 rows\n" in (tenon.folder / "state/checkpoint").read_bytes()

@@ -3,7 +3,6 @@
 #include <random>
 #include <thread>
 
-#include "host/base/counts.hpp"
 #include "host/column/text.hpp"
 
 namespace tenon::detail {
@@ -84,6 +83,7 @@ Outlets StreamRun::outlets() const {
   return all;
 }
 
+// Checkpoints hold this text and are compared by it, so its spelling is fixed.
 // A topic is known by its name alone, since its brokers may move.
 std::string StreamRun::identity() const {
   const auto name_of_end = [](const std::string& name) {
@@ -97,7 +97,8 @@ std::string StreamRun::identity() const {
   for (const JoinTree::Leaf& leaf : joins_->inputs()) {
     const Source& source = *leaf.plan().input.source;
     text += leaf.plan().input.role + " input " + name_of_end(source.name());
-    text += is_topic(source.name()) ? "\n" : ", " + counted(source.extent({}).rows, "row") + "\n";
+    text +=
+        is_topic(source.name()) ? "\n" : ", " + std::to_string(source.extent({}).rows) + " rows\n";
   }
   return text + "output " + name_of_end(outlets().front().second) + '\n';
 }
